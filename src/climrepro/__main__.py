@@ -1,0 +1,7 @@
+"""`python -m climrepro`."""
+
+import sys
+
+from climrepro.cli import main
+
+sys.exit(main())

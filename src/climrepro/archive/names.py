@@ -1,0 +1,138 @@
+"""What file and folder names say: CMIP5, CMIP6, CMIP7, obs4MIPs and the large-ensemble archives."""
+
+import os
+import re
+from functools import cache
+
+_MEMBER = re.compile(r"(?:s\d{4}-)?(?:r\d+|r?\d+\.\d+)i\d+p\d+(?:f\d+)?")
+_DATES = re.compile(r"(\d{4}|\d{6}|\d{8,14})(?:-(\d{4}|\d{6}|\d{8,14}))?(?:-clim)?")
+_GRID = re.compile(r"g(?:[nmr]\d?[zag]?|\d{3})")
+_BRANDING = re.compile(r"(\w+)-(\w+)-(\w+)-(\w+)")
+_SCENARIO = re.compile(r"(?:^|[-_+])((?:esm-)?(?:rcp\d\d|ssp\d{3}|scen7).*)")
+_VERSION = re.compile(r"[vd]?(\d{8})|v(\d+)")
+_FORCINGS = ("cmip6", "smbb")
+NEWEST = 10**9
+
+
+def step_of(token: str) -> str:
+    """The time step that a CMIP table or frequency stands for; empty if it is none."""
+    token = token.casefold()
+    if re.fullmatch(r"[a-z]{0,3}fx(?:ant|gre)?", token):
+        return "fixed"
+    if re.fullmatch(r"[a-z]{0,3}(?:mon|monthly)z?", token):
+        return "month"
+    if re.fullmatch(r"[a-z]{0,3}(?:day|daily)z?", token):
+        return "day"
+    if re.fullmatch(r"[a-z]{0,3}(?:ann|yr|annual)", token):
+        return "year"
+    return "hour" if re.search(r"\dhr|subhr", token) else ""
+
+
+def parse_name(file_name: str) -> dict[str, str]:
+    """The fields of a CMIP-style or obs4MIPs name; empty for any other name."""
+    tokens = file_name.rsplit(".", 1)[0].split("_")
+    # Experiments and forcings may hold underscores, so find the member and work outwards from it.
+    at = next((i for i in range(len(tokens) - 1, 3, -1) if _MEMBER.fullmatch(tokens[i])), None)
+    if at is None:
+        return _parse_obs4mips(tokens)
+    fields = _trailing(tokens[at + 1 :])
+    if at == 7 and (branding := _BRANDING.fullmatch(tokens[1])):
+        variable = _unbranded(tokens[0], *branding.groups()) + ("" if tokens[3] == "glb" else f"-{tokens[3]}")
+        fields |= {"variable": variable, "stored": tokens[0], "table": tokens[2], "grid": tokens[4]}
+        model, experiment = tokens[5], tokens[6]
+    elif step_of(tokens[1]):
+        fields |= {"variable": tokens[0], "table": tokens[1]}
+        model, experiment = tokens[2], "_".join(token for token in tokens[3:at] if token not in _FORCINGS)
+    else:
+        return {}
+    member = member_label(tokens[at])
+    if family := re.search(r"-(r\d+)$", experiment):
+        experiment, member = experiment[: family.start()], f"{family[1]}-{member}"
+    if "smbb" in tokens[3:at]:
+        member = f"{member}-smbb"
+    return fields | {"model": model, "experiment": experiment, "member": member}
+
+
+def member_label(label: str) -> str:
+    """One label for a member whose spelling differs between its files."""
+    # MPI-GE puts the start year of each experiment after the i.
+    label = re.sub(r"^(r\d{3})i2005(p\d)$", r"\1i1850\2", label)
+    return re.sub(r"^r(?=\d+\.\d)", "", label)
+
+
+def variant_of(member: str) -> str:
+    """The physics and forcing part of a label, which members of one ensemble share."""
+    match = re.search(r"i\d+(p\d+(?:f\d+)?(?:-smbb)?)$", member)
+    return match[1] if match else ""
+
+
+def experiment_name(experiment: str) -> str:
+    known = {"abrupt4xco2": "abrupt-4xCO2", "picontrol": "piControl", "historical": "historical"}
+    plain = re.sub(r"[-_. ]", "", experiment.casefold())
+    return plain if re.fullmatch(r"rcp\d\d|ssp\d{3}", plain) else known.get(plain, experiment)
+
+
+@cache
+def scenario_of(experiment: str) -> str:
+    """The scenario that an experiment is or, as in `historical_rcp85`, ends with."""
+    match = _SCENARIO.search(experiment)
+    return match[1] if match else ""
+
+
+def month_span(dates: str) -> tuple[int, int] | None:
+    """The first and last month of a name's dates, counted from year 0."""
+    match = _DATES.fullmatch(dates)
+    if not match:
+        return None
+    first, last = match[1], match[2] or match[1]
+    months = int(first[4:6] or 1), int(last[4:6] or 12)
+    if not all(1 <= month <= 12 for month in months):
+        return None
+    return int(first[:4]) * 12 + months[0] - 1, int(last[:4]) * 12 + months[1] - 1
+
+
+@cache
+def version_of(folder: str) -> int:
+    """The version that a file's folder names, after following links; 0 if it names none."""
+    parts = ["", "", *os.path.realpath(folder).split(os.sep)]
+    # Some CMIP5 trees put the variable below the version.
+    for parent, name in ((parts[-2], parts[-1]), (parts[-3], parts[-2])):
+        if name == "latest":
+            return NEWEST
+        if match := _VERSION.fullmatch(name):
+            return int(match[1] or match[2])
+        if name.isdecimal() and _MEMBER.fullmatch(parent):
+            return int(name)
+    return 0
+
+
+def natural(label: str) -> list[tuple[int, int | str]]:
+    """A sort key under which r2 comes before r10."""
+    return [(0, int(piece)) if piece.isdecimal() else (1, piece) for piece in re.split(r"(\d+)", label) if piece]
+
+
+def _trailing(tokens: list[str]) -> dict[str, str]:
+    fields = {}
+    for token in tokens:
+        if _GRID.fullmatch(token):
+            fields["grid"] = token
+        elif _DATES.fullmatch(token):
+            fields["dates"] = token
+    return fields
+
+
+def _parse_obs4mips(tokens: list[str]) -> dict[str, str]:
+    fields = _trailing(tokens[4:])
+    if len(tokens) == 6 and step_of(tokens[1]) and len(fields) == 2:
+        return fields | {"variable": tokens[0], "table": tokens[1], "model": tokens[2], "member": ""}
+    return {}
+
+
+def _unbranded(root: str, temporal: str, vertical: str, horizontal: str, area: str) -> str:
+    """The CMIP6 name of a CMIP7 variable. Other brandings keep their own, so that quantities never mix."""
+    suffix = {"tavg": "", "ti": "", "tmaxavg": "max", "tminavg": "min", "tmax": "max", "tmin": "min"}.get(temporal)
+    usual_area = {"tos": "sea", "areacello": "u", "mrso": "lnd"}.get(root, "u")
+    standard_levels = vertical in ("u", "h2m", "h10m", "p19") or (root, vertical) == ("cl", "al")
+    if suffix is not None and horizontal == "hxy" and area in (usual_area, "air") and standard_levels:
+        return root + suffix
+    return f"{root}-{temporal}-{vertical}-{horizontal}-{area}"

@@ -1,0 +1,158 @@
+"""The `climrepro` command. Each subcommand imports what it needs, so that --help is instant."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from climrepro import __version__
+from climrepro.errors import ClimreproError, ConfigError
+from climrepro.paths import WORKFLOW, atomic
+
+if TYPE_CHECKING:
+    from climrepro.config import Config
+
+LOCAL_CONFIG = Path("config.yaml")
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = _parser()
+    options, others = parser.parse_known_args(arguments)
+    if others and options.command is not _run:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    options.others = others
+    try:
+        return options.command(options)
+    except ClimreproError as error:
+        print(f"climrepro error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="climrepro", description="From raw climate files to the figures and tables of four papers."
+    )
+    parser.add_argument("--version", action="version", version=f"climrepro {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    configured = argparse.ArgumentParser(add_help=False)
+    configured.add_argument(
+        "--configfile",
+        action="append",
+        type=Path,
+        default=[],
+        metavar="FILE",
+        help="by default ./config.yaml, if there is one",
+    )
+
+    init = commands.add_parser("init", help="write a commented starter config")
+    init.add_argument("file", nargs="?", type=Path, default=LOCAL_CONFIG)
+    init.add_argument("--paper", action="store_true", help="write the four papers' whole set-up instead")
+    init.set_defaults(command=_init)
+
+    check = commands.add_parser(
+        "check", parents=[configured], help="list what the datasets hold, what is missing, and which figures they allow"
+    )
+    check.add_argument("file", nargs="?", type=Path, help="the config")
+    check.add_argument(
+        "--names-only", action="store_true", help="trust file names, and open no file whose name says enough"
+    )
+    check.set_defaults(command=_check)
+
+    run = commands.add_parser(
+        "run",
+        parents=[configured],
+        allow_abbrev=False,
+        help="run the workflow",
+        usage="climrepro run [TARGET] [--configfile FILE] [--profile NAME] [SNAKEMAKE OPTIONS]",
+        epilog=(
+            "Targets: all, ingest, ranks, constraints, compound, ecs, synthesis, redraw. Other options go to Snakemake."
+        ),
+    )
+    run.add_argument("--profile", help="workstation, slurm, pbs, or the folder of a Snakemake profile")
+    run.set_defaults(command=_run)
+
+    download = commands.add_parser(
+        "download", parents=[configured], help="get HadCRUT, or the CMIP files that a config lacks"
+    )
+    download.add_argument("what", nargs="?", choices=["hadcrut", "cmip"], default="hadcrut")
+    download.add_argument("--list", action="store_true", help="only list the files and their sizes")
+    download.add_argument(
+        "--model", action="append", default=[], help="for cmip: a further model to get; may be repeated"
+    )
+    download.set_defaults(command=_download)
+
+    schema = commands.add_parser("schema", help="print the config's JSON schema, for editors")
+    schema.add_argument("--markdown", action="store_true", help="print the reference page instead")
+    schema.set_defaults(command=_schema)
+    return parser
+
+
+def _config_files(options: argparse.Namespace) -> list[Path]:
+    named = [*options.configfile, *filter(None, [getattr(options, "file", None)])]
+    return named or ([LOCAL_CONFIG] if LOCAL_CONFIG.is_file() else [])
+
+
+def _config(options: argparse.Namespace, look_for_files: bool = True) -> "Config":
+    from climrepro.config import load_config, read_config
+
+    return load_config(read_config(_config_files(options)), look_for_files)
+
+
+def _init(options: argparse.Namespace) -> int:
+    if options.file.exists():
+        raise ConfigError(f"{options.file} exists already and was left as it is. Name another file.")
+    with atomic(options.file) as temporary:
+        temporary.write_bytes((WORKFLOW / "config" / ("paper.yaml" if options.paper else "starter.yaml")).read_bytes())
+    print(f"Wrote {options.file}. Edit it, then use `climrepro check` and `climrepro run`.")
+    return 0
+
+
+def _check(options: argparse.Namespace) -> int:
+    config = _config(options)
+    from climrepro.check import check
+
+    return 0 if check(config, options.names_only) else 1
+
+
+def _run(options: argparse.Namespace) -> int:
+    from climrepro.config import read_config
+
+    files, given = _config_files(options), options.others
+    read_config(files)  # Snakemake would report faulty YAML with a traceback.
+    command = [sys.executable, "-m", "snakemake", *given, "--snakefile", str(WORKFLOW / "Snakefile")]
+    if options.profile:
+        bundled = WORKFLOW / "config" / "profiles" / options.profile
+        command += [
+            "--profile",
+            options.profile if Path(options.profile).exists() or not bundled.is_dir() else str(bundled),
+        ]
+    elif not any(option.startswith(("--cores", "-c", "--jobs", "-j")) for option in given):
+        command += ["--cores", "all"]
+    if files:
+        command += ["--configfile", *map(str, files)]
+    os.execv(sys.executable, command)
+
+
+def _download(options: argparse.Namespace) -> int:
+    config = _config(options, look_for_files=False)
+    from climrepro.download.fetch import fetch
+
+    if options.what == "hadcrut":
+        from climrepro.download.hadcrut import hadcrut_files
+
+        fetch(hadcrut_files(config.download), options.list)
+    else:
+        from climrepro.download.cmip import lacking_files
+
+        fetch(lacking_files(config, options.model), options.list)
+    return 0
+
+
+def _schema(options: argparse.Namespace) -> int:
+    from climrepro import reference
+
+    print(reference.markdown() if options.markdown else reference.schema(), end="")
+    return 0

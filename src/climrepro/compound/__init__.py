@@ -1,0 +1,1 @@
+"""Compound events and their uncertainty (Bevacqua et al. 2023)."""

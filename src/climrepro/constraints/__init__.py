@@ -1,0 +1,1 @@
+"""Emergent constraints on climate sensitivity (Schlund et al. 2020)."""

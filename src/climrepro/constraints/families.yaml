@@ -1,0 +1,16 @@
+# Models that share an atmosphere, as patterns of their names. The grouping is model-labelled, from the models'
+# names and known lineage, and is coarse. A model that matches no pattern is a family of its own.
+Unified Model: [ACCESS*, HadGEM*, UKESM*, KACE*]
+CAM: [CCSM*, CESM*, NorESM*, NorCPM*, CMCC-CM2*, CMCC-ESM2*, TaiESM*, SAM0*, BNU*, E3SM*, FIO*, CIESM*]
+BCC: [BCC*]
+ECHAM: [MPI*, AWI*, NESM*, CAMS*]
+CanESM: [CanESM*]
+CNRM: [CNRM*]
+EC-Earth: [EC-Earth*]
+FGOALS: [FGOALS*]
+GFDL: [GFDL*]
+GISS: [GISS*]
+INM: [INM*]
+IPSL: [IPSL*]
+MIROC: [MIROC*]
+MRI: [MRI*]

@@ -1,0 +1,1 @@
+"""The synthetic archive of the default run."""

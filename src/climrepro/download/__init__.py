@@ -1,0 +1,1 @@
+"""Getting public inputs: the only code that uses the network."""

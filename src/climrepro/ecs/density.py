@@ -1,0 +1,78 @@
+"""A posterior of a positive quantity, held as probabilities on an even grid in its logarithm."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from climrepro.arrays import Array
+
+PERCENTILES = (5, 17, 50, 83, 95)
+
+
+@dataclass(frozen=True, eq=False)
+class Density:
+    """`masses` sum to 1 and lie between `log_edges`; the last bin may end early, at a prior's limit."""
+
+    log_edges: Array
+    masses: Array
+
+    @property
+    def values(self) -> Array:
+        return np.exp((self.log_edges[1:] + self.log_edges[:-1]) / 2)
+
+    @property
+    def mean(self) -> float:
+        return float(self.masses @ self.values)
+
+    @property
+    def mode(self) -> float:
+        """From a cubic through the top of the peak, which is smoother than the highest bin."""
+        heights = self._heights
+        top = int(heights.argmax())
+        low = np.flatnonzero(heights < 0.93 * heights[top])
+        first, last = low[low < top].max(initial=-1), low[low > top].min(initial=heights.size)
+        if top in (0, heights.size - 1):
+            return float(self.values[top])
+        near = slice(max(0, min(first + 1, top - 2)), max(last, top + 3))
+        x = np.log(self.values[near])
+        fine = np.linspace(x[0], x[-1], 2001)
+        return float(np.exp(fine[np.polynomial.Polynomial.fit(x, heights[near], min(3, x.size - 1))(fine).argmax()]))
+
+    def percentile(self, percent: float | Sequence[float]) -> Array:
+        return np.exp(np.interp(ndtri(np.divide(percent, 100)), self._scores, self.log_edges))
+
+    def exceedance(self, value: float | Sequence[float]) -> Array:
+        """The probability of lying above `value`."""
+        return ndtr(-np.interp(np.log(np.maximum(value, 1e-300)), self.log_edges, self._scores))
+
+    def pdf(self, values: Array) -> Array:
+        inside = (values >= np.exp(self.log_edges[0])) & (values <= np.exp(self.log_edges[-1]) * (1 + 1e-9))
+        return np.interp(values, self.values, self._heights) * inside
+
+    def summary(self) -> dict[str, float]:
+        percentiles = {f"p{p:02d}": float(v) for p, v in zip(PERCENTILES, self.percentile(PERCENTILES), strict=True)}
+        return percentiles | {"mode": self.mode, "mean": self.mean}
+
+    @property
+    def _heights(self) -> Array:
+        return self.masses / np.diff(np.exp(self.log_edges))
+
+    @property
+    def _scores(self) -> Array:
+        """The CDF as normal scores, in which it is nearly straight."""
+        return ndtri(np.concatenate([[0], np.cumsum(self.masses)]).clip(1e-15, 1 - 1e-15))
+
+
+def on_lattice(first: float, step: float, masses: Array, limit: float = np.inf) -> Density:
+    """Bins of width `step` in the logarithm, centred on `first` and upwards, cut at `limit`."""
+    edges = first + step * (np.arange(masses.size + 1) - 0.5)
+    count = int((edges[:-1] < np.log(limit) - 1e-6 * step).sum())
+    return Density(np.minimum(edges[: count + 1], np.log(limit)), masses[:count] / masses[:count].sum())
+
+
+def diagonal_sums(joint: Array) -> Array:
+    """Sum (damping, forcing) over cells of equal ln F - ln(damping), lowest first."""
+    index = np.arange(len(joint))[::-1, None] + np.arange(joint.shape[1])
+    return np.bincount(index.ravel(), joint.ravel())

@@ -1,0 +1,1 @@
+"""Horizontal grids, regridding and regions."""

@@ -1,0 +1,1 @@
+"""Figures. They draw what the analyses stored and compute nothing."""

@@ -1,0 +1,1 @@
+"""Rank evaluation of large ensembles against observations (Suarez-Gutierrez et al. 2021)."""

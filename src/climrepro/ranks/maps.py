@@ -1,0 +1,108 @@
+"""The evaluation cell by cell, and the share of the area in which an ensemble is adequate."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from climrepro.arrays import Array
+from climrepro.grids.grid import area_mean
+from climrepro.ranks.ranking import Placement, place, place_members
+from climrepro.ranks.settings import RanksSettings
+
+_BLOCK_VALUES = 4_000_000
+
+
+class Case(NamedTuple):
+    """One version of the evaluation: a period, a number of members and a threshold."""
+
+    name: str
+    years: tuple[int, int]
+    members: int
+    central_threshold: float
+
+
+class CellShares(NamedTuple):
+    """Percentages of each cell's observed years; NaN where it has too few."""
+
+    below: Array
+    above: Array
+    central: Array
+
+    def adequate(self, outside_threshold: float, central_threshold: float) -> Array:
+        """1 where adequate, 0 where biased, NaN where left out."""
+        biased = (np.maximum(self.below, self.above) >= outside_threshold) | (self.central > central_threshold)
+        return np.where(np.isnan(self.below), np.nan, ~biased)
+
+
+class MapResult(NamedTuple):
+    shares: CellShares
+    adequate: Array
+    adequate_area: float
+    # What each member scores as the observations of the others.
+    perfect_areas: Array
+
+
+def cases_of(settings: RanksSettings, size: int) -> list[Case]:
+    whole = Case("whole", settings.years, size, settings.central_threshold)
+    return [
+        whole,
+        whole._replace(name="early", years=settings.early),
+        whole._replace(name="late", years=settings.late),
+        whole._replace(name="common_period", years=settings.common_period),
+        whole._replace(name="first_members", members=min(size, settings.first_members)),
+        whole._replace(name="relaxed_threshold", central_threshold=settings.relaxed_threshold),
+    ]
+
+
+def cell_shares(placement: Placement, years: Array, min_years: int) -> CellShares:
+    """From placements (..., year, cell), over the years that the mask `years` selects."""
+    observed = placement.valid[years].sum(axis=0).astype(float)
+    observed[observed < min_years] = np.nan
+    counts = (where[..., years, :].sum(axis=-2) for where in (placement.below, placement.above, placement.central))
+    return CellShares(*(100 * count / observed for count in counts))
+
+
+def evaluate_cells(
+    years: Array, members: Array, observed: Array, weights: Array, settings: RanksSettings, rng: np.random.Generator
+) -> dict[Case, MapResult]:
+    """Every case, for members (member, year, cell), in blocks of cells so that memory stays small."""
+    cases = cases_of(settings, len(members))
+    shares = {case: np.full((3, weights.size), np.nan) for case in cases}
+    perfect = {case: np.zeros(case.members) for case in cases}
+    used = np.flatnonzero((weights > 0) & ~np.isnan(observed).all(axis=0))
+    for cells in np.array_split(used, 1 + used.size * members[..., 0].size // _BLOCK_VALUES):
+        block = members[..., cells]
+        sizes = sorted({case.members for case in cases})
+        placed = {n: (place(block[:n], observed[:, cells], rng), place_members(block[:n], rng)) for n in sizes}
+        for case in cases:
+            period = (years >= case.years[0]) & (years <= case.years[1])
+            ours, theirs = (cell_shares(p, period, settings.min_years) for p in placed[case.members])
+            shares[case][:, cells] = ours
+            adequate = theirs.adequate(settings.outside_threshold, case.central_threshold)
+            perfect[case] += np.nan_to_num(adequate) @ weights[cells]
+    results = {}
+    for case in cases:
+        found = CellShares(*shares[case])
+        adequate = found.adequate(settings.outside_threshold, case.central_threshold)
+        included = weights[~np.isnan(adequate)].sum() or np.nan
+        results[case] = MapResult(
+            found, adequate, float(100 * area_mean(adequate, weights)), 100 * perfect[case] / included
+        )
+    return results
+
+
+def adequate_area(
+    members: Array, observed: Array, weights: Array, settings: RanksSettings, rng: np.random.Generator
+) -> float:
+    """The adequate area in % over the whole record, without the perfect-model test."""
+    found = cell_shares(place(members, observed, rng), np.ones(len(observed), dtype=bool), settings.min_years)
+    return float(100 * area_mean(found.adequate(settings.outside_threshold, settings.central_threshold), weights))
+
+
+def variability(members: Array, observed: Array) -> tuple[Array, Array]:
+    """The standard deviation about the ensemble mean of the members, and of the observations."""
+    size = len(members)
+    forced = members.mean(axis=0, dtype=float)
+    spread = np.sum([area_mean(((member - forced) ** 2).T, np.ones(len(forced))) for member in members], axis=0)
+    departure = area_mean(((observed - forced) ** 2).T, np.ones(len(forced)))
+    return np.sqrt(spread / (size - 1)), np.sqrt(departure * size / (size + 1))

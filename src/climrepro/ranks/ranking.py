@@ -1,0 +1,137 @@
+"""Where observations fall in an ensemble. Members lie along the first axis; missing points are NaN."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from climrepro.arrays import Array
+
+CENTRAL = (0.125, 0.875)
+_BLOCK = 8192
+_SORT_BLOCK = 512
+
+
+class Placement(NamedTuple):
+    """For each point: the number of members below it, and where it lies. All are void where not `valid`."""
+
+    rank: Array
+    below: Array
+    above: Array
+    central: Array
+    valid: Array
+
+
+def rank(members: Array, observed: Array, rng: np.random.Generator) -> Array:
+    """The number of members below each observation, 0 to n, with ties broken at random."""
+    return _break_ties(*_count(members, observed), rng)
+
+
+def histogram(ranks: Array, size: int) -> Array:
+    """The share in % of each rank from 0 to `size`."""
+    return 100 * np.bincount(ranks.ravel(), minlength=size + 1) / ranks.size
+
+
+def place(members: Array, observed: Array, rng: np.random.Generator) -> Placement:
+    """Ranks, and whether each observation is below all, above all, or in the central 75% (inclusive).
+
+    Where it equals several members, as in a dry month, its random rank decides these too. Else a desert
+    would always count as central.
+    """
+    size = len(members)
+    less, equal = _count(members, observed)
+    ranks = _break_ties(less, equal, rng)
+    lower, upper = (int(share * (size - 1)) for share in CENTRAL)
+    central = (ranks > lower) & (ranks <= upper + 1)
+    # The rank settles all but the points next to a percentile, which need the members' values.
+    near = ((less == lower + 1) | (less == upper + 1) | (equal == 1)) & (equal < 2)
+    ordered = np.sort(members[:, near].T, axis=1)
+    low, high = (_quantile(ordered, share) for share in CENTRAL)
+    central[near] = (low <= observed[near]) & (observed[near] <= high)
+    valid = ~np.isnan(observed)
+    untied = valid & (equal != 1)
+    return Placement(ranks, untied & (ranks == 0), untied & (ranks == size), valid & central, valid)
+
+
+def member_ranks(members: Array, rng: np.random.Generator) -> Array:
+    """The rank of each member among the other n - 1, with ties broken at random."""
+    size = len(members)
+    flat = members.reshape(size, -1)
+    ranks = np.empty(flat.shape, np.min_scalar_type(size))
+    positions = np.tile(np.arange(size, dtype=ranks.dtype), _SORT_BLOCK)
+    starts = np.arange(_SORT_BLOCK)[:, None] * size
+    for start in range(0, flat.shape[1], _SORT_BLOCK):
+        block = flat[:, start : start + _SORT_BLOCK]
+        order, tied = _sort_order(block)
+        if tied.any():
+            rows = block.T[tied]
+            order[tied] = np.lexsort((rng.random(rows.shape), rows))
+        order += starts[: len(order)]
+        found = np.empty(order.size, ranks.dtype)
+        found[order.ravel()] = positions[: order.size]
+        ranks[:, start : start + _SORT_BLOCK] = found.reshape(order.shape).T
+    return ranks.reshape(members.shape)
+
+
+def place_members(members: Array, rng: np.random.Generator) -> Placement:
+    """Each member as the observations of the other n - 1: the perfect-model test."""
+    size = len(members)
+    ranks = member_ranks(members, rng)
+    ordered = np.sort(np.moveaxis(members, 0, -1), axis=-1)
+    central = np.ones(members.shape, dtype=bool)
+    for share, is_lower in zip(CENTRAL, (True, False), strict=True):
+        # Only the member between the two that bracket a percentile of the others needs its value compared.
+        index, fraction = divmod(share * (size - 2), 1)
+        between = int(index) + 1
+        bound = ordered[..., between - 1] * (1 - fraction) + ordered[..., min(between + 1, size - 1)] * fraction
+        if is_lower:
+            central &= (ranks > between) | ((ranks == between) & (members >= bound))
+        else:
+            central &= (ranks < between) | ((ranks == between) & (members <= bound))
+    valid = ~np.isnan(members[0])
+    return Placement(ranks, valid & (ranks == 0), valid & (ranks == size - 1), valid & central, valid)
+
+
+def _count(members: Array, observed: Array) -> tuple[Array, Array]:
+    """How many members are below and equal to each observation, in blocks that stay in the cache."""
+    flat, values = members.reshape(len(members), -1), observed.ravel()
+    counts = np.empty((2, values.size), np.min_scalar_type(len(members) + 1))
+    hits = np.empty((len(members), min(_BLOCK, values.size)), dtype=bool)
+    for start in range(0, values.size, _BLOCK):
+        block = slice(start, start + _BLOCK)
+        into = hits[:, : values[block].size]
+        for count, compare in zip(counts, (np.less, np.equal), strict=True):
+            compare(flat[:, block], values[block], out=into)
+            into.view(np.uint8).sum(axis=0, dtype=counts.dtype, out=count[block])
+    return counts[0].reshape(observed.shape), counts[1].reshape(observed.shape)
+
+
+def _break_ties(less: Array, equal: Array, rng: np.random.Generator) -> Array:
+    ranks, tied = less.copy(), equal > 0
+    ranks[tied] += rng.integers(0, equal[tied], endpoint=True, dtype=ranks.dtype)
+    return ranks
+
+
+def _quantile(ordered: Array, share: float) -> Array:
+    index, fraction = divmod(share * (ordered.shape[1] - 1), 1)
+    below, above = ordered[:, int(index)], ordered[:, int(index) + 1]
+    return below + fraction * (above - below).astype(float)
+
+
+def _sort_order(block: Array) -> tuple[Array, Array]:
+    """For each column of (member, point): the members in rising order, and whether any two may be equal.
+
+    Sorting values with the member's number in their last bits is much faster than argsort.
+    """
+    size = len(block)
+    bits = (size - 1).bit_length()
+    keys = np.array(block.T, dtype=np.float64, order="C")
+    keys += 0.0  # makes -0.0 equal to 0.0 in its bits too
+    missing = np.isnan(block.sum(axis=0))
+    keys[missing] = np.arange(size)
+    whole = keys.view(np.int64)
+    whole &= ~((1 << bits) - 1)
+    whole |= np.arange(size)
+    keys.sort(axis=1)
+    order = whole & ((1 << bits) - 1)
+    whole -= order
+    return order, (whole[:, 1:] == whole[:, :-1]).any(axis=1)

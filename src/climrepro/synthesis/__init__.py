@@ -1,0 +1,1 @@
+"""Results that join the four analyses, made from their outputs alone."""

@@ -1,0 +1,90 @@
+"""The results page: static, and with nothing but relative links."""
+
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from climrepro import __version__
+from climrepro.notes import Note, listed
+from climrepro.plotting.registry import PAPERS
+
+STATUSES = ("reproduced", "differs", "needs data")
+MAX_NOTES = 60
+
+
+def render_page(results: Path, analyses: dict[str, dict[str, Any]], scores: pd.DataFrame) -> str:
+    """`analyses` holds the manifest of each analysis's figures."""
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {
+        "stem": lambda path: PurePosixPath(path).name,
+        "number": lambda x: "" if pd.isna(x) else f"{x:.4g}",
+    }
+    sections = [
+        {
+            "name": name,
+            "title": PAPERS[name][0],
+            "paper": PAPERS[name][1],
+            "figures": manifest["figures"],
+            "tables": [file for file in manifest["files"] if file.endswith(".csv")],
+            "notes": _grouped([Note(*note) for note in manifest["notes"]]),
+        }
+        for name, manifest in analyses.items()
+    ]
+    return environment.get_template("page.html").render(
+        version=__version__,
+        headlines=headlines(results, analyses),
+        totals=pd.crosstab(scores["analysis"], scores["status"]).reindex(columns=STATUSES, fill_value=0),
+        scores={status: list(scores[scores["status"] == status].itertuples()) for status in STATUSES},
+        sections=sections,
+        max_notes=MAX_NOTES,
+    )
+
+
+def summary_lines(results: Path, analyses: dict[str, dict[str, Any]], scores: pd.DataFrame) -> list[str]:
+    counts = ", ".join(f"{(scores['status'] == status).sum()} {status}" for status in STATUSES)
+    figures = sum(len(manifest["figures"]) for manifest in analyses.values())
+    return [*headlines(results, analyses), f"Scorecard: {counts}.", f"{figures} figures: {results / 'index.html'}"]
+
+
+def headlines(results: Path, analyses: dict[str, dict[str, Any]]) -> list[str]:
+    def table(analysis: str, name: str) -> pd.DataFrame:
+        path = f"{analysis}/tables/{name}.csv"
+        return pd.read_csv(results / path) if path in analyses[analysis]["files"] else pd.DataFrame()
+
+    def origin(frame: pd.DataFrame) -> str:
+        return " (synthetic data)" if "data" in frame else ""
+
+    baseline = table("ecs", "posterior").iloc[0]
+    lines = [f"Climate sensitivity: median {baseline.p50:.2f} K, 66% range {baseline.p17:.2f}-{baseline.p83:.2f} K."]
+    if len(means := table("constraints", "headline")):
+        each = (
+            f"{m.ensemble} {m.mean_best:.2f} K, {m.significant} of {m.constraints} significant"
+            for m in means.itertuples()
+        )
+        lines.append(f"Emergent constraints{origin(means)}, mean best estimate: {'; '.join(each)}.")
+    if len(verdicts := table("ranks", "summary")):
+        each = (f"{row.ensemble}: {row.verdict}" for row in verdicts.drop_duplicates("ensemble").itertuples())
+        lines.append(f"Ensembles against observations{origin(verdicts)}. {listed(each, 10)}.")
+    if len(events := table("compound", "frequencies")):
+        each = (
+            f"{e.event} {100 * e.mean_frequency:.2g}% in {e.ensemble}"
+            for e in events.drop_duplicates("event").itertuples()
+        )
+        lines.append(f"Historical frequency of compound events{origin(events)}: {listed(each)}.")
+    return lines
+
+
+def _grouped(notes: list[Note]) -> list[dict[str, str]]:
+    """One row for each finding, however many members share it. What was lost comes first."""
+    groups: dict[tuple[str, str, str], dict[str, None]] = {}
+    for note in sorted(notes, key=lambda note: note.action not in ("excluded", "left out")):
+        groups.setdefault((note.action, note.dataset, note.detail), {})[f"{note.model} {note.member}".strip()] = None
+    return [
+        {"action": action, "detail": detail, "where": " ".join([dataset, listed(filter(None, who), 4)])}
+        for (action, dataset, detail), who in groups.items()
+    ]
