@@ -187,6 +187,11 @@ class Workflow:
         self.env = os.environ | {"CLIMREPRO_TEST_DATA": str(TEST_DATA)} | (env or {})
         self.results = folder / "results"
 
+    def without_config(self):
+        """Leave the folder's own config.yaml alone."""
+        self.config = None
+        return self
+
     def command(self, *arguments):
         if self.config is not None:
             (self.folder / "config.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))

@@ -32,9 +32,9 @@ def test_a_warm_season_across_the_new_year(tmp_path, rng, years_after):
     pr = 3e-5 * (1 + 0.01 * rng.standard_normal(tas.shape))
     # December 2004 to February 2005 is hot and dry, though no calendar year's months are both.
     tas[4 * 12 + 11] += 5
-    pr[5 * 12 + 1] = 0
-    tas[[9 * 12 + 11]] += 5
-    pr[[14 * 12]] = 0
+    pr[5 * 12 + 1] /= 2
+    tas[9 * 12 + 11] += 5
+    pr[14 * 12] /= 2
     pr[:, 0, 0] = 0
     for variable, values in (("tas", tas), ("pr", pr)):
         write_cmip(tmp_path, variable, values, calendar="360_day")
@@ -129,5 +129,5 @@ def test_daily_memory_is_bounded_by_the_band(tmp_path, rng, monkeypatch):
 
 def test_years_outside_the_data_are_an_error(tmp_path, rng):
     storms(tmp_path, rng, 2)
-    with pytest.raises(DataError, match="covers 2000-2001.*1950-1980"):
+    with pytest.raises(DataError, match=r"covers 2000-2001.*1950-1980"):
         analysed(tmp_path, tmp_path / "*.nc")

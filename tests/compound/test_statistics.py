@@ -139,7 +139,7 @@ def test_the_empirical_copula_equals_all_pairs(size, dimensions, decimals):
 def test_warming_levels():
     years = np.arange(1920, 2100)
     assert first_window(years, 0.02 * years, (1950, 1980), 1.71) == (2036, 2066)
-    with pytest.raises(NotAvailable, match="at most 2.38 K of the 2.72"):
+    with pytest.raises(NotAvailable, match=r"at most 2\.38 K of the 2\.72"):
         first_window(years, 0.02 * years, (1950, 1980), 2.72)
 
 

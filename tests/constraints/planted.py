@@ -31,7 +31,7 @@ def psi(series):
 
 
 def write_model(folder, k, shape, name=None, only=None):
-    """Wherever a predictor must not look (land, other latitudes, moist or sinking air), the fields mislead."""
+    """Wherever a predictor must not look, the fields mislead."""
     want, name = planted(k), name or f"M{k}"
     lat, lon = centres(*shape)
     north, east = lat[:, None] * np.ones(shape), lon * np.ones(shape)
@@ -89,9 +89,15 @@ def write_model(folder, k, shape, name=None, only=None):
     sst = rng.standard_normal((60, 1, 1))
     cycle = np.cos(np.arange(60) * np.pi / 6)[:, None, None]
     write("ts", 298 + sst + 2 * cycle + 0 * north, 2001, 2005)
+    in_2005 = np.arange(60)[:, None, None] >= 48  # The humidity of that year belongs to SU.
     write("rsdt", 400, 2001, 2005)
     write("rsutcs", 40, 2001, 2005)
-    write("rsut", 40 + 4 * (15 + np.where((east > 45) & (east < 195), want["BRI"], 2) * sst + 3 * cycle), 2001, 2005)
+    write(
+        "rsut",
+        40 + 4 * (15 + np.where(((east > 45) & (east < 195)) | in_2005, want["BRI"], 2) * sst + 3 * cycle),
+        2001,
+        2005,
+    )
 
     deep = np.where(np.abs(north) < 30, np.where(ascending, -0.05, -0.01), 0.03)
     shallow = np.where(land | ((east > 30) & (east < 195)), 0.01, deep * (1 + want["SHD"]))

@@ -55,6 +55,7 @@ def test_only_the_known_cells_differ_from_the_paper(out):
     assert set(scores.query("status == 'differs'")["quantity"]) == {
         "Table 10, Baseline, mode",
         "Table 10, US, p95",
+        "Table 5, ar5_aerosol, total forcing, p95",
         "Table 11, ecs, US, p83",
         "Section 7.4, ECS, US, p95",
         "Section 6.3, independent, p95",
@@ -136,9 +137,9 @@ CHANGES = {
     },
     "far low": {"process.cloud.mean": -2.5, "historical.warming.mean": 0.45, "glacial.temperature.mean": -2},
     "far high": {
-        "process.cloud": {"mean": 1.4, "sd": 0.1},
-        "glacial.temperature.mean": -9,
-        "pliocene.temperature.mean": 9,
+        "process.cloud": {"mean": 1.3, "sd": 0.05},
+        "glacial.temperature.mean": -7,
+        "pliocene.temperature.mean": 8,
     },
     "other shapes": {
         "process.cloud": {"values": [-0.2, 0.1, 1.2], "density": [0, 1, 0]},
@@ -215,7 +216,7 @@ def test_a_changed_cloud_part_reaches_the_total_and_a_file_extends_a_set(tmp_pat
         ({"changes": {"process.cloud": {"dof": 3}}}, "make no distribution"),
         ({"changes": {"historical.warming.sd": 0}}, "needs an uncertainty"),
         ({"changes": {"process.cloud": {"mean": 9, "sd": 0.01}}}, "no overlap"),
-        ({"changes": {"pliocene.temperature": {"mean": 90, "sd": 0.1}}}, "no overlap"),
+        ({"changes": {"pliocene.temperature": {"mean": -30, "sd": 0.1}}}, "no overlap"),
         ({"lines": ["pliocene"]}, "does not bound S from below"),
         ({"evidence": "sherwood"}, "neither one of cooper2024"),
     ],

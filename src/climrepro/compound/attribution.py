@@ -70,7 +70,7 @@ def smallest_size(before: float, now: Array, wanted: float, largest: int) -> Arr
     while searching.size:
         found = power(np.maximum(size, MIN_SIZE), before, distinct[searching])
         high[searching] = np.where((found >= wanted) & (size >= MIN_SIZE), size, high[searching])
-        near = (size > MIN_SIZE) & (found > wanted - np.minimum(0.08, 1.5 / size))
+        near = (size > MIN_SIZE) & (found > wanted - 2.5 / size)
         searching, size = searching[near], size[near] - 1
     return np.where(possible & (high <= largest), high, np.nan)[inverse].reshape(now.shape)
 

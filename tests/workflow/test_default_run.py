@@ -1,0 +1,175 @@
+"""The run without datasets: planted answers through the workflow, every figure, and the results page."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from PIL import Image
+from scipy import stats
+from support import Workflow, needs
+
+from climrepro.demo import world
+from climrepro.demo.archive import CALM, HOT, RIGHT
+from climrepro.plotting.registry import FIGURES
+
+ODD_TITLE = "<b>Dry</b> & $x^$"
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    compound = {"vine_refits": 10, "vine_members": 2, "events": {"<drought>": None, "drought": {"title": ODD_TITLE}}}
+    compound["regions"] = {"<script>alert(1)</script>": {"lat": [-60, -58], "lon": [0, 2]}}
+    workflow = Workflow(tmp_path_factory.mktemp("default"), {"compound": compound, "figures": {"dpi": 60}})
+    workflow.output = workflow.run()
+    return workflow
+
+
+def test_every_figure_exists_in_both_formats(run):
+    for analysis, entries in FIGURES.items():
+        needing_data = ("extra_gregory", "extra_own_constraints")
+        assert run.figures(analysis) == sorted(entry.name for entry in entries if entry.name not in needing_data)
+        assert all(
+            (run.results / analysis / "figures" / f"{name}.pdf").stat().st_size > 2000 for name in run.figures(analysis)
+        )
+
+
+def test_what_is_synthetic_says_so_and_nothing_else_does(run):
+    real = re.compile(
+        r"^(ecs|constraints)/|idealised|attribution|sensitivity_axis|rebuilt_constraints|synthesis/tables/models"
+    )
+    for path in [
+        *run.results.glob("*/data/*.nc"),
+        *run.results.glob("*/figures/*.png"),
+        *run.results.glob("*/tables/*.csv"),
+    ]:
+        if path.suffix == ".csv":
+            labelled = "data" in pd.read_csv(path)
+        else:
+            labelled = "climrepro_synthetic" in (
+                Image.open(path).info["Description"] if path.suffix == ".png" else xr.load_dataset(path).attrs
+            )
+        assert path.stem == "audit" or labelled != bool(real.search(str(path.relative_to(run.results)))), path
+
+
+def test_planted_response_and_variability(run):
+    summary = run.table("ranks", "summary").set_index("ensemble")
+    assert list(summary["verdict"]) == ["adequate", "forced response too strong", "variability too small"]
+    for model in (RIGHT, HOT, CALM):
+        assert summary.loc[model.name, "response_ratio"] == pytest.approx(model.response, rel=0.12)
+        assert run.data("ranks", f"ranks_{model.name}")["model_sd"].mean() / run.data("ranks", f"ranks_{RIGHT.name}")[
+            "model_sd"
+        ].mean() == pytest.approx(model.variability, rel=0.02)
+
+
+def joint_tail(share, correlation):
+    return stats.multivariate_normal(cov=[[1, correlation], [correlation, 1]]).cdf([stats.norm.ppf(share)] * 2)
+
+
+def test_planted_correlations_give_the_joint_tail(run):
+    frequency = run.data("compound", f"hot_dry_{RIGHT.name}")["frequency"].mean(["member", "lon"])
+    np.testing.assert_allclose(
+        frequency, [joint_tail(0.1, -r) for r in world.hot_dry_correlation(frequency["lat"].values)], atol=0.004
+    )
+    daily = run.data("compound", f"precipitation_wind_{RIGHT.name}")["frequency"].mean().item()
+    assert daily == pytest.approx(joint_tail(2 / 365, world.WIND_RAIN_CORRELATION), rel=0.15)
+
+
+def test_uncertainty_of_independent_years_and_planted_warming_levels(run):
+    sizes = run.table("compound", "sample_size").set_index(["ensemble", "event", "curve"])
+    assert sizes.loc[(RIGHT.name, "hot_dry", "high tas"), "relative_uncertainty"] == pytest.approx(1.08, abs=0.04)
+    for row in run.table("compound", "warming_levels").itertuples():
+        response = {model.name: model.response for model in (RIGHT, HOT, CALM)}[row.ensemble]
+        rise = (
+            world.warming(np.arange(row.first_year, row.last_year + 1)).mean()
+            - world.warming(np.arange(1950, 1981)).mean()
+        )
+        assert response * rise == pytest.approx(row.level - 0.28, abs=0.07)
+
+
+def test_partition_and_planted_drying(run):
+    members = run.table("compound", "future_regional_frequency").query("level == 3").groupby("ensemble")["frequency"]
+    row = run.table("compound", "partition").set_index("level").loc[3]
+    assert [row["u_md"], row["u_iv"]] == pytest.approx([members.mean().std(), np.sqrt(members.var().mean())], rel=1e-5)
+    assert row["highest_model"] == HOT.name
+    none_hit = run.table("compound", "concurrent").iloc[0]
+    assert none_hit["change_mean"] < 0 and none_hit["change_p"] < 0.01
+    assert abs(run.data("compound", f"hot_dry_{RIGHT.name}")["correlation_change"].mean()) < 0.02
+
+
+def test_planted_sensitivity_and_no_mixing_with_real_data(run, tmp_path):
+    datasets = {"models": {"files": f"{run.results}/synthetic/*/*_Eyr_*.nc"}}
+    own = Workflow(tmp_path, {"datasets": datasets, "constraints": {"ensembles": "models"}})
+    own.run(own.numbers("constraints"))
+    found = own.table("constraints", "models").set_index("model")
+    assert [found.loc[model.name, "ECS"] for model in (RIGHT, HOT)] == pytest.approx([RIGHT.ecs, HOT.ecs], abs=0.08)
+    assert set(found["data"]) == {"synthetic"}
+    own.config["constraints"]["published"] = "CMIP6"
+    assert "never meet in one result" in own.run(own.numbers("constraints"), ok=False)
+
+
+def test_the_scorecard(run):
+    scores = pd.read_csv(run.results / "scorecard.csv")
+    assert (scores["status"] == "reproduced").sum() >= 200
+    assert all(scores[column].dtype == float for column in ("paper", "ours", "tolerance"))
+    assert scores["quantity"].is_unique
+    assert not scores.query("status == 'differs'")["note"].str.contains("no other cause").any()
+    from_ensembles = scores["quantity"].str.match("Fig. [12],|Adequate|Table A") & (scores["analysis"] != "ecs")
+    assert set(scores["status"][from_ensembles]) == {"needs data"}
+
+
+def test_synthesis(run):
+    rebuilt = run.table("synthesis", "rebuilt_constraints").set_index("case")
+    assessed = run.table("ecs", "posterior").set_index("case")
+    for ours, theirs in (("No constraints", "Baseline"), ("As assessed", "UL + EC")):
+        assert list(rebuilt.loc[ours, "p05":"p95"]) == pytest.approx(list(assessed.loc[theirs, "p05":"p95"]), abs=0.005)
+    best = run.table("constraints", "constraints").query("ensemble == 'CMIP6'")["best"]
+    assert rebuilt.loc["From CMIP6", "feedback"] == pytest.approx((-4 / best).mean(), rel=1e-5)
+    adequate = run.table("synthesis", "adequate_projections").query("selection == 'adequate'")["names"]
+    assert all(RIGHT.name in names and CALM.name not in names for names in adequate)
+    assert run.table("synthesis", "models")["verdict"].isna().all()
+
+
+def test_the_page_links_only_to_what_exists_and_escapes_names(run):
+    page = (run.results / "index.html").read_text()
+    links = re.findall(r'(?:href|src)="([^"#][^"]*)"', page)
+    assert len(links) > 200
+    assert all((run.results / unquote(link)).is_file() for link in links)
+    assert "<script>" not in page and "&lt;script&gt;" in page
+    assert "results/index.html" in run.output and "Scorecard:" in run.output
+
+
+@needs("chromium")
+def test_the_page_in_a_browser_at_phone_width(run, tmp_path):
+    """A frame gives the page a phone's width, which a headless window cannot have."""
+    probe = run.results / "probe.html"
+    probe.write_text(
+        '<iframe src="index.html" style="width: 375px; border: 0" onload="const d = this.contentDocument;'
+        "d.querySelectorAll('details').forEach(x => x.open = true);"
+        "document.title = [d.images.length, [...d.images].filter(i => i.naturalWidth).length,"
+        'd.documentElement.scrollWidth].join()"></iframe>'
+    )
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+    flags += [
+        "--disable-component-update",
+        "--disable-sync",
+        f"--user-data-dir={tmp_path}",
+        "--allow-file-access-from-files",
+    ]
+    flags += ["--no-sandbox"] * (os.geteuid() == 0)
+    dom = subprocess.run(
+        ["chromium", *flags, "--dump-dom", Path(probe).as_uri()], capture_output=True, text=True, timeout=120
+    ).stdout
+    images, loaded, width = map(int, re.search(r"<title>(.*)</title>", dom)[1].split(","))
+    assert images == loaded > 45
+    assert width <= 375
+
+
+def test_snakemakes_report_has_the_registrys_captions(run):
+    run.run("--report", "report.html")
+    assert "Samples needed to attribute" in (run.folder / "report.html").read_text()
