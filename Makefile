@@ -2,8 +2,10 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 READY := .venv/.ready
+BENCH := OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 PYTHONPATH=tests:tests/ecs .venv-bench/bin/python
+COMPILE := uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate --quiet
 
-.PHONY: all env test lint bench pins
+.PHONY: all env test lint bench scale pins
 
 all: $(READY)
 	$(BIN)/snakemake all --cores $(CORES) $(if $(CONFIG),--configfile "$(CONFIG)")
@@ -19,14 +21,24 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
 
+# Needs CDO on the PATH, and about 10 GB of disk. ONLY names groups, as in ONLY="ranks hot_dry".
+bench: .venv-bench/.ready
+	@command -v cdo > /dev/null || { echo "make bench needs cdo, from your system's packages or conda-forge"; exit 1; }
+	$(BENCH) benchmarks/run.py $(ONLY)
+
+scale: $(READY)
+	PYTHONPATH=tests:tests/constraints $(BIN)/python benchmarks/scale.py $(ONLY)
+
 # Needs uv. The pins hold for every supported Python and name no package index.
 pins:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
-		--no-header --no-annotate --quiet --output-file envs/requirements.txt
+	$(COMPILE) --output-file envs/requirements.txt
+	$(COMPILE) envs/peers.in --output-file envs/bench.txt
 
 $(READY): envs/requirements.txt pyproject.toml
+.venv-bench/.ready: envs/bench.txt pyproject.toml
+$(READY) .venv-bench/.ready:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("climrepro needs Python 3.11 or later: make PYTHON=/path/to/python")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-deps --requirement envs/requirements.txt
-	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-deps --requirement $(filter %.txt,$^)
+	$(@D)/bin/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@

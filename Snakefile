@@ -26,6 +26,7 @@ include: "workflow/rules/synthesis.smk"
 rule all:
     default_target: True
     input:
+        all_batches(*READING_ANALYSES),
         str(RESULTS / "index.html"),
 
 

@@ -39,7 +39,7 @@ def cmip_path(root, era, variable, model, experiment, member, first, last):
 def files(root, thinned):
     """Each file's path, variable, experiment, years and time step."""
     for folder, model, size, first, last in MMLEA:
-        for member in (1, 2, 36) if thinned and size == 40 else range(1, (2 if thinned else size) + 1):
+        for member in (1, 2, 3, 36) if thinned and size == 40 else range(1, (2 if thinned else size) + 1):
             monthly = ["tas", "pr", *["mrso"] * (size == 100)]
             daily = ["pr", "sfcWind", "psl"] * (size == 40)
             for variable, step in [(v, "month") for v in monthly] + [(v, "day") for v in daily]:

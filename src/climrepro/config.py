@@ -110,9 +110,11 @@ def read_config(paths: list[Path]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for path in paths:
         try:
-            content = yaml.load(path.read_bytes(), _UniqueKeyLoader)
+            content = yaml.load(path.read_text(encoding="utf-8-sig"), _UniqueKeyLoader)
         except OSError as error:
             raise ConfigError(f"{path}: {error.strerror}. `climrepro init` writes a starter config.") from None
+        except UnicodeDecodeError:
+            raise ConfigError(f"{path}: it is not UTF-8 text. Save it again with the encoding UTF-8.") from None
         except yaml.YAMLError as error:
             mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
             where = f", line {mark.line + 1}" if mark else ""

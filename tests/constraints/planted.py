@@ -9,9 +9,18 @@ LEVELS = np.array([1000, 925, 850, 700, 600, 500, 400, 300, 250, 200, 150, 100])
 def planted(k):
     """The values for model number k."""
     return {
-        "ECS": 2.5 + 0.5 * k, "BRI": -0.5 - 0.2 * k, "LIP": -33.0 - k, "SHD": 0.3 + 0.05 * k, "SHS": 0.3 + 0.02 * k,
-        "SHL": 0.6 + 0.07 * k, "SU": 0.9 + 0.05 * k, "TIH": 5.0 * k, "TII": 0.4 * k, "VOL": -25.0 + 3 * k, "ZHA": -1.2 + 0.3 * k,
-    }  # fmt: skip
+        "ECS": 2.5 + 0.5 * k,
+        "BRI": -0.5 - 0.2 * k,
+        "LIP": -33.0 - k,
+        "SHD": 0.3 + 0.05 * k,
+        "SHS": 0.3 + 0.02 * k,
+        "SHL": 0.6 + 0.07 * k,
+        "SU": 0.9 + 0.05 * k,
+        "TIH": 5.0 * k,
+        "TII": 0.4 * k,
+        "VOL": -25.0 + 3 * k,
+        "ZHA": -1.2 + 0.3 * k,
+    }
 
 
 def temperature(k):

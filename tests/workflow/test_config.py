@@ -56,10 +56,12 @@ def test_snakemake_itself_gives_the_message_without_a_traceback(tmp_path):
     assert "Traceback" not in done.stderr
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_config_saved_on_windows(tmp_path, encoding):
+@pytest.mark.parametrize(
+    ("encoding", "said"), [("utf-8-sig", "résultats/"), ("utf-16", "Save it again"), ("cp1252", "UTF-8")]
+)
+def test_a_config_saved_on_windows(tmp_path, encoding, said):
     (tmp_path / "config.yaml").write_bytes("results: résultats\r\nranks:\r\n  years: [1900, 2000]\r\n".encode(encoding))
-    assert "résultats/" in Workflow(tmp_path).without_config().run("ecs", "--dry-run")
+    assert said in Workflow(tmp_path).without_config().run("ecs", "--dry-run", ok=encoding == "utf-8-sig")
 
 
 @pytest.mark.parametrize(

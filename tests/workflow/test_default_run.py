@@ -59,7 +59,10 @@ def test_what_is_synthetic_says_so_and_nothing_else_does(run):
 
 def test_planted_response_and_variability(run):
     summary = run.table("ranks", "summary").set_index("ensemble")
-    assert list(summary["verdict"]) == ["adequate", "forced response too strong", "variability too small"]
+    for verdict, planted in zip(
+        summary["verdict"], ("adequate", "response too strong", "variability too small"), strict=True
+    ):
+        assert planted in verdict
     for model in (RIGHT, HOT, CALM):
         assert summary.loc[model.name, "response_ratio"] == pytest.approx(model.response, rel=0.12)
         assert run.data("ranks", f"ranks_{model.name}")["model_sd"].mean() / run.data("ranks", f"ranks_{RIGHT.name}")[

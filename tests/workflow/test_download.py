@@ -87,6 +87,19 @@ def test_cmip_gets_only_what_the_config_lacks_and_verifies_it(server, tmp_path, 
         "rlut_Amon_M_piControl_r1i1p1f1_gn_000101-050012.nc": True,
     }
     facets = {"mip_era": "CMIP6", "activity_drs": "CMIP", "institution_id": "I", "source_id": "M", "grid_label": "gn"}
+    levels = [
+        "mip_era",
+        "activity_drs",
+        "institution_id",
+        "source_id",
+        "experiment_id",
+        "member_id",
+        "table_id",
+        "variable_id",
+        "grid_label",
+        "version",
+    ]
+    template = "/".join(f"%({level})s" for level in ["root", *levels])
     server.index = {"Dataset": [], "File": []}
     for name in names:
         variable, table, _, experiment, member, *_ = name.split("_")
@@ -94,7 +107,10 @@ def test_cmip_gets_only_what_the_config_lacks_and_verifies_it(server, tmp_path, 
         folder = f"CMIP6/CMIP/I/M/{experiment}/{member}/{table}/{variable}/gn/v20200101"
         dataset = folder.replace("/", ".") + "|127.0.0.1"
         server.files[f"/{folder}/{name}"] = content = name.encode() * 50
-        described = {key: [value] for key, value in own.items()} | {"project": ["CMIP6"]}
+        described = {key: [value] for key, value in own.items()} | {
+            "project": ["CMIP6"],
+            "directory_format_template_": [template],
+        }
         server.index["Dataset"].append(described | {"id": dataset})
         checksum = {
             "checksum_type": ["SHA256"],

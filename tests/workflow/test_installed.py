@@ -52,13 +52,15 @@ def test_as_a_module_of_another_workflow(tmp_path):
         """
 from climrepro.paths import WORKFLOW
 
+CLIMREPRO = {
+    "results": "out",
+    "datasets": {"E": {"files": "table.csv", "members": ["a", "b"]}, "O": {"files": "table.csv", "members": "c"}},
+    "ranks": {"ensembles": "E", "observations": "O"},
+}
+
 module climrepro:
     snakefile: str(WORKFLOW / "Snakefile")
-    config: {
-        "results": "out",
-        "datasets": {"E": {"files": "table.csv", "members": ["a", "b"]}, "O": {"files": "table.csv", "members": "c"}},
-        "ranks": {"ensembles": "E", "observations": "O"},
-    }
+    config: CLIMREPRO
 
 use rule * from climrepro as climrepro_*
 

@@ -19,14 +19,13 @@ def paper_workflow(folder):
 def test_end_to_end(tmp_path):
     thinned_archive(tmp_path, np.random.default_rng(0))
     workflow = paper_workflow(tmp_path)
-    # Fewer refits and a coarser grid keep the test short.
     workflow.config["compound"] |= {"vine_refits": 10, "vine_members": 1}
     workflow.config["figures"] = {"dpi": 50}
     assert "The run can go ahead" in workflow.call("check")
     workflow.run("ranks", "compound", workflow.numbers("constraints"))
     summary = workflow.table("ranks", "summary").set_index("ensemble")
     assert list(summary.index) == workflow.config["ranks"]["ensembles"]
-    assert list(summary.loc["CESM-LE-35", ["members", "first_year", "last_year"]]) == [2, 1920, 2020]
+    assert list(summary.loc["CESM-LE-35", ["members", "first_year", "last_year"]]) == [3, 1920, 2020]
     assert summary.loc["CanESM5", "last_year"] == 2014
     assert summary["adequate_area_pct"].notna().all()
     for analysis in ("ranks", "compound"):

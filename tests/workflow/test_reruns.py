@@ -44,7 +44,7 @@ def assert_same_numbers(one, other):
 def workflow(tmp_path_factory):
     """Runs a copy of the project, so that its code can be edited. Each test starts where the last one ended."""
     folder = tmp_path_factory.mktemp("reruns")
-    for name in ("src", "scripts", "workflow", "config"):
+    for name in ("src", "scripts", "workflow", "config", "profiles"):
         shutil.copytree(ROOT / name, folder / "project" / name)
     shutil.copy(ROOT / "Snakefile", folder / "project")
     for name in "AB":
@@ -126,8 +126,18 @@ def test_code_edits_rerun_the_rules_that_import_them(workflow):
 def test_a_lost_cache_file_is_rebuilt(workflow):
     before = cached(workflow)
     next(workflow.results.glob("cache/A/*/*r1i1*.nc")).unlink()
-    assert workflow.jobs(RANKS, COMPOUND) == [*REEVALUATE, "read"]
+    assert workflow.jobs(RANKS, COMPOUND, "ingest") == ["audit", *REEVALUATE, "read"]
     assert members_read(workflow, before) == ["r1i1p1f1"]
+
+
+def test_settings_are_noticed_even_without_snakemakes_records(workflow):
+    before = cached(workflow)
+    shutil.rmtree(workflow.folder / ".snakemake")
+    workflow.config["ranks"]["central_threshold"] = 75
+    workflow.run(RANKS)
+    assert set(workflow.table("ranks", "adequate_area").query("case == 'whole'")["central_threshold"]) == {75}
+    assert cached(workflow) == before
+    workflow.run(COMPOUND)
 
 
 def test_after_all_that_a_clean_run_on_one_core_gives_the_same_numbers(workflow, tmp_path):
@@ -188,6 +198,8 @@ def test_a_killed_run_is_finished_by_the_next(tmp_path):
     )
     while process.poll() is None and len(list(workflow.results.glob("cache/A/*/*.nc"))) < 3:
         time.sleep(0.005)
+    os.killpg(process.pid, signal.SIGSTOP)
+    assert "Another run is using results" in workflow.run(RANKS, ok=False)
     os.killpg(process.pid, signal.SIGKILL)
     process.wait()
     before = cached(workflow)

@@ -15,6 +15,7 @@ ANALYSES = (*READING_ANALYSES, "ecs")
 # Cluster jobs parse this file too. They skip the checks, which the main process has made.
 IS_MAIN = workflow.is_main_process
 REDRAWING = any(argument.endswith("redraw") for argument in sys.argv[1:])
+ONLY_LOOKING = bool({"-n", "-np", "--dry-run", "--dryrun", "--dag", "--rulegraph", "--report"} & set(sys.argv))
 
 try:
     read_config([Path(path) for path in workflow.overwrite_configfiles or []])
@@ -27,6 +28,13 @@ if Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
 
 RESULTS = Path(CONFIG.results)
+if IS_MAIN and not ONLY_LOOKING:
+    try:
+        manifests.lock(RESULTS)
+    except ConfigError as error:
+        sys.exit(str(error))
+    if not REDRAWING:
+        manifests.adopt(RESULTS, Path(".snakemake"))
 if IS_MAIN and not REDRAWING:
     manifests.forget_incomplete(RESULTS)
 

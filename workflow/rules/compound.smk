@@ -63,4 +63,5 @@ rule compound_summary:
 
 rule compound:
     input:
+        all_batches("compound"),
         manifest("compound", "figures"),

@@ -42,4 +42,5 @@ rule constraints_summary:
 
 rule constraints:
     input:
+        all_batches("constraints"),
         manifest("constraints", "figures"),

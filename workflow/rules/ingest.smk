@@ -9,7 +9,9 @@ SYNTHETIC_ARCHIVE = manifest("synthetic", "archive")
 
 def plan_of(analysis):
     """The analysis's groups and their batches, known once its catalogue has run."""
-    path = Path(checkpoints.catalogue.get(analysis=analysis).output[0])
+    if IS_MAIN:
+        checkpoints.catalogue.get(analysis=analysis)
+    path = RESULTS / "cache" / "plans" / f"{analysis}.json"
     return read_plan(path, path.stat().st_mtime_ns)
 
 
@@ -25,6 +27,11 @@ def groups_of(analysis, kind="ensemble"):
 
 def batches_of(analysis, groups):
     return [manifest(analysis, f"ingest/{batch}") for group in groups for batch in group["batches"]]
+
+
+def all_batches(*analyses):
+    """Targets ask for these by name, or a lost cache file would go unnoticed behind finished results."""
+    return lambda _: [path for name in analyses for path in batches_of(name, groups_of(name, None).values())]
 
 
 def group_inputs(analysis):
@@ -110,7 +117,7 @@ rule read:
 
 rule audit:
     input:
-        lambda _: [path for name in READING_ANALYSES for path in batches_of(name, groups_of(name, None).values())],
+        all_batches(*READING_ANALYSES),
     output:
         str(RESULTS / "audit.csv"),
     log:
@@ -128,4 +135,5 @@ rule audit:
 
 rule ingest:
     input:
+        all_batches(*READING_ANALYSES),
         str(RESULTS / "audit.csv"),

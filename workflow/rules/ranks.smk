@@ -57,4 +57,5 @@ rule ranks_summary:
 
 rule ranks:
     input:
+        all_batches("ranks"),
         manifest("ranks", "figures"),

@@ -11,4 +11,3 @@ local-cores: 2
 retries: 2
 latency-wait: 60
 keep-going: true
-rerun-incomplete: true

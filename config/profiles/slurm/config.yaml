@@ -7,4 +7,3 @@ local-cores: 2
 retries: 2
 latency-wait: 60
 keep-going: true
-rerun-incomplete: true

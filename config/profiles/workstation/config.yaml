@@ -3,4 +3,3 @@ cores: all
 resources:
   mem_mb: 16000
 keep-going: true
-rerun-incomplete: true

@@ -134,6 +134,9 @@ class Holdings:
             spans = [self.span(variable, member, step) for member in members]
             first = max(first, sorted(-(-start // 12) for start, _ in spans)[(len(spans) - 1) // 2])
             last = min(last, sorted((end + 1) // 12 - 1 for _, end in spans)[len(spans) // 2])
+            longest = max(limits[0], min(spans)[0] // 12 + 1), min(limits[1], max(end for _, end in spans) // 12 - 1)
+            if len(set(spans)) > 1 and (longest[0] < first or longest[1] > last) and first <= last:
+                self.note("chosen", f"the years {first}-{last}, as only some members have more", variable=variable)
         if first > last:
             held = self.span(variables[0], members[0], step)
             raise OutsideYears(
