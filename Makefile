@@ -5,7 +5,7 @@ READY := .venv/.ready
 BENCH := OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 PYTHONPATH=tests:tests/ecs .venv-bench/bin/python
 COMPILE := uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate --quiet
 
-.PHONY: all env test lint bench scale pins
+.PHONY: all env test lint bench scale docs pins
 
 all: $(READY)
 	$(BIN)/snakemake all --cores $(CORES) $(if $(CONFIG),--configfile "$(CONFIG)")
@@ -19,6 +19,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
 
 # Needs CDO on the PATH, and about 10 GB of disk. ONLY names groups, as in ONLY="ranks hot_dry".
@@ -28,6 +29,10 @@ bench: .venv-bench/.ready
 
 scale: $(READY)
 	PYTHONPATH=tests:tests/constraints $(BIN)/python benchmarks/scale.py $(ONLY)
+
+docs: $(READY)
+	$(BIN)/climrepro schema --markdown > docs/config.md
+	$(BIN)/climrepro schema > docs/config.schema.json
 
 # Needs uv. The pins hold for every supported Python and name no package index.
 pins:

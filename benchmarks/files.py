@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ STORAGES = (
 )
 
 
-def write_member(folder: Path, number: int, shape, months: int, **storage) -> Path:
+def write_member(folder: Path, number: int, shape, months: int, variable: str = "tas", **storage) -> Path:
     lat = np.degrees(np.arcsin(np.polynomial.legendre.leggauss(shape[0])[0]))
     climate = 255 + 45 * np.cos(np.radians(lat))[:, None] + 8 * np.cos(np.arange(months) * np.pi / 6)[:, None, None]
     values = climate.astype("f4") + 2 * RNG.standard_normal((months, *shape), "f4")
@@ -36,8 +37,12 @@ def write_member(folder: Path, number: int, shape, months: int, **storage) -> Pa
         storage = {"zlib": True, "complevel": 1, "chunksizes": (1, *shape)} | storage
     if storage.pop("packed", False):
         values = np.round((values - 275) / 0.002)
-        storage |= {"dtype": "i2", "fill": -32767, "edit": lambda f: f["tas"].setncatts({"scale_factor": 0.002, "add_offset": 275.0})}
-    return write_cmip(folder, "tas", values, 1850, member=f"r{number}i1p1f1", lat=lat, **storage)
+        storage |= {
+            "dtype": "i2",
+            "fill": -32767,
+            "edit": lambda f: f["tas"].setncatts({"scale_factor": 0.002, "add_offset": 275.0}),
+        }
+    return write_cmip(folder, variable, values, 1850, member=f"r{number}i1p1f1", lat=lat, **storage)
 
 
 def write_observations(folder: Path, months: int) -> None:
@@ -73,33 +78,57 @@ def further_member(folder: Path) -> Iterator[Row]:
         for number in range(2, count + 3):
             link_as(path, "r1i", f"r{number}i")
         repeats = range(2 if target > 1 else 1)
-        few, many = (min(snakemake(folder, ranks_config(members), "ingest") for _ in repeats) for members in (["r1i*", "r2i*"], None))
+        few, many = (
+            min(snakemake(folder, ranks_config(members), "ingest") for _ in repeats)
+            for members in (["r1i*", "r2i*"], None)
+        )
         spent(["cdo", "-s", "gencon,global_5", path, folder / "weights.nc"])
-        theirs = min(spent(["cdo", "-s", "-b", "F32", f"remap,global_5,{folder}/weights.nc", path, folder / "cdo.nc"]).cpu for _ in range(3))
+        theirs = min(
+            spent(["cdo", "-s", "-b", "F32", f"remap,global_5,{folder}/weights.nc", path, folder / "cdo.nc"]).cpu
+            for _ in range(3)
+        )
         ours = open_field(next(folder.glob("results/cache/E/*/*r1i*.nc"))).read()
         difference = np.abs(ours - xr.load_dataset(folder / "cdo.nc")["tas"].to_numpy()).max()
-        yield Row(f"One more member to 5°, {name}", "cdo remap", target, (many.cpu - few.cpu) / count, theirs, difference, 1e-3, f"peak {many.peak_mb:.0f} MB")
+        yield Row(
+            f"One more member to 5°, {name}",
+            "cdo remap",
+            target,
+            (many.cpu - few.cpu) / count,
+            theirs,
+            difference,
+            1e-3,
+            f"peak {many.peak_mb:.0f} MB",
+        )
 
 
 def global_means(folder: Path) -> Iterator[Row]:
     """Eight files of 150 years for each model, as the Gregory regression needs."""
-    path = write_member(folder / "C", 1, (96, 192), 1800)
-    for model in range(5):
-        for experiment in ("abrupt-4xCO2", "piControl"):
-            for variable in ("tas", "rsdt", "rsut", "rlut"):
-                name = path.name.replace("_M_historical", f"_M{model}_{experiment}").replace("tas", variable)
-                os.link(path, path.with_name(name))
-    fluxes = ("rsdt", "rsut", "rlut")
-    dataset = {"files": "C/*_M?_*.nc", "variables": dict.fromkeys(("tas", *fluxes), "tas"), "units": dict.fromkeys(fluxes, "W m-2")}
+    for variable in ("rsdt", "rsut", "rlut", "tas"):
+        path = write_member(folder / "C", 1, (96, 192), 1800, variable)
+        for model, experiment in product(range(3), ("abrupt-4xCO2", "piControl")):
+            link_as(path, "_M_historical", f"_M{model}_{experiment}")
+    dataset = {"files": "C/*_M?_*.nc"}
     few, many = (
-        snakemake(folder, {"datasets": {"C": dataset | {"models": models}}, "constraints": {"ensembles": "C"}}, "ingest")
+        snakemake(
+            folder, {"datasets": {"C": dataset | {"models": models}}, "constraints": {"ensembles": "C"}}, "ingest"
+        )
         for models in (["M0"], [])
     )
     files = len(list(folder.glob("results/cache/C/*/*.nc")))
-    theirs = min(spent(["cdo", "-s", "-b", "F64", "yearmonmean", "-fldmean", path, folder / "cdo.nc"]).cpu for _ in range(3))
+    theirs = min(
+        spent(["cdo", "-s", "-b", "F64", "yearmonmean", "-fldmean", path, folder / "cdo.nc"]).cpu for _ in range(3)
+    )
     ours = open_field(next(folder.glob("results/cache/C/tas*/*.nc"))).read()
     difference = np.abs(ours - xr.load_dataset(folder / "cdo.nc")["tas"].to_numpy().ravel()).max()
-    yield Row("Global annual means", "cdo yearmonmean -fldmean", 2, (many.cpu - few.cpu) / (files * 4 / 5), theirs, difference, 2e-3)
+    yield Row(
+        "Global annual means",
+        "cdo yearmonmean -fldmean",
+        2,
+        (many.cpu - few.cpu) / (files * 2 / 3),
+        theirs,
+        difference,
+        2e-3,
+    )
 
 
 def whole_job(folder: Path) -> Iterator[Row]:
@@ -110,5 +139,16 @@ def whole_job(folder: Path) -> Iterator[Row]:
     ours = min(snakemake(folder, ranks_config(), "results/ranks/tables/summary.csv", cores=2).wall for _ in range(2))
     theirs = min(spent([sys.executable, Path(__file__).with_name("peer_ranks.py")], cwd=folder).wall for _ in range(2))
     columns = ["below_pct", "above_pct", "central_pct", "adequate_area_pct"]
-    found, expected = (pd.read_csv(folder / name)[columns].iloc[0] for name in ("results/ranks/tables/summary.csv", "peer.csv"))
-    yield Row("Raw files to rank statistics, 50 members", "CDO and xarray", 2, ours, theirs, (found - expected).abs().max(), 0.1, "wall time, two cores")
+    found, expected = (
+        pd.read_csv(folder / name)[columns].iloc[0] for name in ("results/ranks/tables/summary.csv", "peer.csv")
+    )
+    yield Row(
+        "Raw files to rank statistics, 50 members",
+        "CDO and xarray",
+        2,
+        ours,
+        theirs,
+        (found - expected).abs().max(),
+        0.1,
+        "wall time, two cores",
+    )

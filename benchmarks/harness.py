@@ -1,7 +1,7 @@
 """Timing that is the same for climrepro and for its peers."""
 
-import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -36,12 +36,22 @@ def timed(function: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
     return min(seconds), result
 
 
+# A child inherits its parent's peak memory, so a small process in between does the measuring.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.monotonic()
+status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss / 1024)
+sys.exit(status)
+"""
+
+
 def spent(command: list[Any], **options: Any) -> Cost:
     """What a command and all its children cost. The peak is that of the largest single process."""
-    start = time.monotonic()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(output.decode()[-3000:])
-    return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss / 1024)
+    done = subprocess.run(
+        [sys.executable, "-c", _MEASURE, *map(str, command)], capture_output=True, text=True, **options
+    )
+    if done.returncode:
+        raise RuntimeError(done.stderr[-3000:])
+    return Cost(*map(float, done.stdout.split()))

@@ -34,14 +34,26 @@ def largest(ours, theirs) -> float:
 
 def ranks() -> Iterator[Row]:
     members, observed = RNG.standard_normal((100, 170, 2592), "f4"), RNG.standard_normal((170, 2592), "f4")
-    ensemble, truth = xr.DataArray(members, dims=("member", "year", "cell")), xr.DataArray(observed, dims=("year", "cell"))
+    ensemble, truth = (
+        xr.DataArray(members, dims=("member", "year", "cell")),
+        xr.DataArray(observed, dims=("year", "cell")),
+    )
     ours, found = timed(lambda: ranking.histogram(ranking.rank(members, observed, RNG), 100))
     theirs, expected = timed(lambda: scores.probability.rank_histogram(ensemble, truth, "member"))
     yield Row("Rank histograms", "scores", 40, ours, theirs, largest(found, 100 * expected), 1e-3)
 
     ours, found = timed(lambda: ranking.member_ranks(members, RNG))
     theirs, expected = timed(lambda: ensemble.rank("member"))
-    yield Row("Perfect-model ranks", "xarray rank", 4, ours, theirs, largest(found + 1, expected), 0.5, "ties: random against mean rank")
+    yield Row(
+        "Perfect-model ranks",
+        "xarray rank",
+        4,
+        ours,
+        theirs,
+        largest(found + 1, expected),
+        0.5,
+        "ties: random against mean rank",
+    )
 
     def by_xclim():
         bounds = nan_calc_percentiles(members, [12.5, 87.5], axis=0)
@@ -57,7 +69,9 @@ def hot_dry() -> Iterator[Row]:
 
     def by_climrepro():
         drivers = ((heat, 90), (rain, 10))
-        return together([extremes(v, pooled_threshold([v.reshape(3100, -1)], 3100, q, q > 50)) for v, q in drivers]).frequency()
+        return together(
+            [extremes(v, pooled_threshold([v.reshape(3100, -1)], 3100, q, q > 50)) for v, q in drivers]
+        ).frequency()
 
     def by_xclim():
         hot, dry = (nan_calc_percentiles(v.reshape(3100, -1), [q], axis=0)[..., 0] for v, q in ((heat, 90), (rain, 10)))
@@ -71,7 +85,9 @@ def hot_dry() -> Iterator[Row]:
         return xskillscore.spearman_r(*pair, dim="year")
 
     (ours, found), (theirs, expected) = timed(lambda: spearman(heat, rain)), timed(by_xskillscore, 2)
-    yield Row("Detrended Spearman", "xskillscore", 4, ours, theirs, largest(found.mean(0), expected.mean("member")), 1e-3)
+    yield Row(
+        "Detrended Spearman", "xskillscore", 4, ours, theirs, largest(found.mean(0), expected.mean("member")), 1e-3
+    )
 
 
 def attribution_sizes() -> Iterator[Row]:
@@ -89,13 +105,24 @@ def attribution_sizes() -> Iterator[Row]:
     once, power = timed(monte_carlo, 2)
     theirs = once / size * np.arange(5, 3001, 10).sum() * len(settings.correlations)
     exact = attribution.power(np.array([size]), 0.01, stats.norm.sf([limit - 0.4]) ** 2)
-    yield Row("Attribution sample sizes", "Monte Carlo in NumPy", 1000, ours, theirs, largest(power[4, 4], exact), 0.015, "peer extrapolated from one size")
+    yield Row(
+        "Attribution sample sizes",
+        "Monte Carlo in NumPy",
+        1000,
+        ours,
+        theirs,
+        largest(power[4, 4], exact),
+        0.015,
+        "peer extrapolated from one size",
+    )
 
 
 def copulas() -> Iterator[Row]:
     x, y = RNG.standard_normal((2, 110_000))
     ours, found = timed(lambda: empirical_copula(np.column_stack([x, y])))
-    theirs, expected = timed(lambda: [np.count_nonzero((x <= a) & (y <= b)) / x.size for a, b in zip(x, y, strict=True)], 1)
+    theirs, expected = timed(
+        lambda: [np.count_nonzero((x <= a) & (y <= b)) / x.size for a, b in zip(x, y, strict=True)], 1
+    )
     yield Row("Empirical copula, 2-D", "all pairs in NumPy", 40, ours, theirs, largest(found, expected), 1e-12)
 
     points = RNG.multivariate_normal(np.zeros(5), 0.25 + 0.75 * np.eye(5), 31)
@@ -107,7 +134,9 @@ def copulas() -> Iterator[Row]:
         draws = pv.Vinecop.from_data(pv.to_pseudo_obs(record), controls=controls).sample(31_000)
         return np.bincount((draws < margins.cdf(limits)).sum(axis=1), minlength=6) / 31_000
 
-    records = vine.Margins.fit(points).quantile(vine.fit_vine(points).sample(31 * refits, seeds=[1])).reshape(refits, 31, 5)
+    records = (
+        vine.Margins.fit(points).quantile(vine.fit_vine(points).sample(31 * refits, seeds=[1])).reshape(refits, 31, 5)
+    )
     ours, found = timed(lambda: np.array([vine.at_once(record, limits, n) for n, record in enumerate(records)]), 1)
     theirs, expected = timed(lambda: np.array([plain(record) for record in records]), 1)
     exact = np.array([vine.at_once(record, limits, 99, 2**17) for record in records[:15]])
@@ -117,7 +146,9 @@ def copulas() -> Iterator[Row]:
         start = time.monotonic()
         vine.bootstrap(points, limits, 30, np.random.default_rng(1), threads)
         walls.append(time.monotonic() - start)
-    note = f"{refits} refits; rms error {errors[0]:.4f} against {errors[1]:.4f}; {walls[0] / walls[1]:.1f}x on two threads"
+    note = (
+        f"{refits} refits; rms error {errors[0]:.4f} against {errors[1]:.4f}; {walls[0] / walls[1]:.1f}x on two threads"
+    )
     yield Row("Vine bootstrap", "pyvinecopulib loop", 2, ours, theirs, errors[0], 1.1 * errors[1], note)
 
 

@@ -19,7 +19,12 @@ def remap(path):
 
 
 def by_year(path):
-    return xr.load_dataset(path, decode_times=False)["tas"].coarsen(time=12).construct(time=("year", "month")).drop_vars("time")
+    return (
+        xr.load_dataset(path, decode_times=False)["tas"]
+        .coarsen(time=12)
+        .construct(time=("year", "month"))
+        .drop_vars("time")
+    )
 
 
 observed = by_year("observed.nc")

@@ -27,7 +27,11 @@ for group in (*IN_MEMORY, *ON_DISK):
                 ratio = row.peer_seconds / row.our_seconds
                 rows.append({"task": row.task, "peer": row.peer, "ratio": ratio} | row._asdict())
                 times = f"{row.our_seconds:.3g} s against {row.peer_seconds:.3g} s"
-                print(f"{row.task}: {ratio:.1f}x (target {row.target}x), {times}; differ by {row.difference:.2g}. {row.note}", flush=True)
+                print(
+                    f"{row.task}: {ratio:.1f}x (target {row.target}x), {times}; differ by "
+                    f"{row.difference:.2g}. {row.note}",
+                    flush=True,
+                )
 table = pd.DataFrame(rows)
 write_table(RESULTS / "benchmarks.csv", table.assign(met=table["ratio"] >= table["target"]))
 if len(wrong := table[~(table["difference"] <= table["allowed"])]):

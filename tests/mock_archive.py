@@ -105,7 +105,7 @@ def write_observations(root, rng):
     write_raw(root / "obs/obs4MIPs/pr_mon_GPCP-V2.3_PCMDI_gn_197901-200812.nc", "pr", np.full((360, 4, 6), 3e-5), 1979)
     for variable, value in (("hur", 50), ("hus", 0.002)):
         path = root / f"obs/obs4MIPs/{variable}_mon_AIRS-2-1_BE_gn_200301-201212.nc"
-        write_raw(path, variable, np.full((120, 3, 4, 6), value), 2003, levels=[100_000, 50_000, 30_000])
+        write_raw(path, variable, value * rng.uniform(0.9, 1.1, (120, 3, 4, 6)), 2003, levels=[100_000, 50_000, 30_000])
 
 
 def empty_archive(root):

@@ -15,5 +15,5 @@ if TYPE_CHECKING:
 with running(snakemake.params.job, snakemake.log[0]) as job:
     ensemble, *products = load_inputs(job.results, snakemake.input)
     out = Outputs(job.results, "ranks", Provenance(job.settings, job.seed))
-    evaluate_ensemble(ensemble, products, RanksSettings(**job.settings), job.seed, out)
+    evaluate_ensemble(ensemble, products, RanksSettings(**job.settings), job.seed, snakemake.threads, out)
     out.finish(snakemake.output[0])

@@ -11,7 +11,7 @@ from climrepro.constraints.settings import PAPER_CONSTRAINTS
 from climrepro.errors import DataError
 from climrepro.notes import distinct, listed, year_ranges
 from climrepro.planning import planner
-from climrepro.plotting.registry import FIGURES
+from climrepro.registry import FIGURES
 
 _MAX_LINES = 25
 

@@ -9,7 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from threadpoolctl import threadpool_limits
+
 from climrepro.errors import ClimreproError
+from climrepro.fingerprints import remember_in
 
 ERROR_MARK = "climrepro error: "
 
@@ -34,6 +37,9 @@ def running(parameters: str, path: str) -> Iterator[Job]:
     logging.basicConfig(format="%(message)s", handlers=[logging.FileHandler(path, "w", "utf-8"), console])
     logging.captureWarnings(True)
     log.setLevel(logging.INFO)
+    # Steps use their threads themselves. BLAS on top of that would crowd them, and round differently with each count.
+    threadpool_limits(1)
+    remember_in(Path(given["results"]))
     start = time.monotonic()
     try:
         yield Job(Path(given["results"]), given["seed"], given["settings"])

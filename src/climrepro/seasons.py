@@ -33,26 +33,36 @@ def read_years(field: Field, years: tuple[int, int]) -> Monthly:
     return Monthly(values.reshape(count, -1, values.shape[1]), axis.days.reshape(count, -1))
 
 
-def season_mean(months: Monthly, season: tuple[int, ...] = ANNUAL, min_months: int = 12) -> Array:
-    """The mean (year, cell) of consecutive months, weighted by their length.
+def season_mean(months: Monthly, season: tuple[int, ...] = ANNUAL, weights: Array | None = None) -> Array:
+    """The mean (year, cell) of consecutive months: by their length, or with `season_weights`.
 
-    A season belongs to the year of its first month. It needs `min_months` values, or all if it is shorter,
-    and is missing where it runs past the last year.
+    A season belongs to the year of its first month. It is missing where one of its months is, and where it
+    runs past the last year.
     """
     if not months.is_monthly:
         return months.values[:, 0]
-    years, _, cells = months.values.shape
-    first, length = season[0] - 1, len(season)
-    whole = years - (first + length > 12)
-    steps = np.arange(whole)[:, None] * 12 + first + np.arange(length)
-    values = months.values if season == ANNUAL else months.values.reshape(-1, cells)[steps]
-    days = months.days.ravel()[steps][:, None].astype(values.dtype)
-    result = np.full((years, cells), np.nan, values.dtype)
-    if min_months >= length:
-        result[:whole] = (days @ values)[:, 0] / days.sum(axis=2)
-        return result
-    seen = ~np.isnan(values)
-    weight = (days @ seen.astype(values.dtype))[:, 0]
-    enough = weight > 0 if min_months == 1 else seen.sum(axis=1) >= min_months
-    np.divide((days @ np.where(seen, values, 0))[:, 0], weight, out=result[:whole], where=enough)
+    values = _by_season(months.values, season)
+    result = np.full((len(months.values), values.shape[2]), np.nan, values.dtype)
+    if weights is None:
+        days = _by_season(months.days, season).astype(values.dtype)
+        result[: len(values)] = (days[:, None] @ values)[:, 0] / days.sum(axis=1, keepdims=True)
+    else:
+        result[: len(values)] = np.einsum("ymc,ymc->yc", values, weights)
     return result
+
+
+def season_weights(seen: Array, days: Array, season: tuple[int, ...], min_months: int) -> Array:
+    """Weights that count only the months that are `seen` (year, month, cell); NaN where those are too few."""
+    seen = _by_season(seen, season)
+    lengths = seen * _by_season(days, season)[..., None]
+    enough = seen.sum(axis=1, keepdims=True) >= min(min_months, len(season))
+    return lengths / np.where(enough, lengths.sum(axis=1, keepdims=True), np.nan)
+
+
+def _by_season(by_year: Array, season: tuple[int, ...]) -> Array:
+    if season == ANNUAL:
+        return by_year
+    whole = len(by_year) - (season[0] + len(season) > 13)
+    return by_year.reshape(-1, *by_year.shape[2:])[
+        np.arange(whole)[:, None] * 12 + season[0] - 1 + np.arange(len(season))
+    ]

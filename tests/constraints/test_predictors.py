@@ -1,15 +1,13 @@
 """Planted predictors on two grids, from raw files through the workflow."""
 
+import re
+
 import pytest
 from planted import planted, psi, temperature, write_model, write_observations
-from support import Workflow
+from support import ROOT, Workflow
 
 GRIDS = ((18, 24), (30, 36))
-OWN = """
-def tropical_cloud(clt):
-    tropics = clt.sel(lat=slice(-30, 30))
-    return tropics.weighted(tropics.area * tropics.days).mean()
-"""
+OWN = re.search(r"# mine.py\n(.*?)```", (ROOT / "docs/constraints.md").read_text(), re.DOTALL)[1]
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from pathlib import Path
 from climrepro import manifests
 from climrepro.config import READING_ANALYSES, load_config, read_config
 from climrepro.errors import ConfigError
-from climrepro.fingerprints import code_hash, file_hash
+from climrepro.fingerprints import code_hash, file_hash, remember_in
 from climrepro.paths import WORKFLOW, read_json
 
 ANALYSES = (*READING_ANALYSES, "ecs")
@@ -37,6 +37,7 @@ if IS_MAIN and not ONLY_LOOKING:
         manifests.adopt(RESULTS, Path(".snakemake"))
 if IS_MAIN and not REDRAWING:
     manifests.forget_incomplete(RESULTS)
+remember_in(RESULTS)
 
 
 wildcard_constraints:

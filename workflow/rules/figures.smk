@@ -1,6 +1,6 @@
 # Figures, drawn from each analysis's data folder alone.
 
-from climrepro.plotting.registry import FIGURES, modules_of
+from climrepro.registry import FIGURES, modules_of
 
 STEPS = {
     "ranks": ("idealised", "summary"),

@@ -24,7 +24,7 @@ rule ranks_evaluate:
         manifest("ranks", "ensembles/{group}"),
     log:
         log_of("ranks", "evaluate/{group}"),
-    threads: 1
+    threads: 2
     resources:
         mem_mb=growing(lambda wildcards: 700 + plan_of("ranks")[wildcards.group]["memory_mb"]),
         runtime=growing(lambda wildcards: 10 + plan_of("ranks")[wildcards.group]["memory_mb"] / 50),

@@ -63,12 +63,13 @@ class ChunkReader:
         group = max(1, _UNSHUFFLE_BYTES // self._chunk_bytes)
         for first in range(0, len(corners), group):
             into = decoded[first : first + group]
-            inflated = np.empty_like(into) if self._shuffled else into
-            for row, corner in enumerate(corners[first : first + group]):
-                packed = os.pread(self._file, *self._places[corner])
-                inflated[row] = np.frombuffer(deflate.zlib_decompress(packed, self._chunk_bytes), np.uint8)
+            packed = (os.pread(self._file, *self._places[corner]) for corner in corners[first : first + group])
+            pieces = [deflate.zlib_decompress(piece, self._chunk_bytes) for piece in packed]
+            inflated = np.frombuffer(pieces[0] if len(pieces) == 1 else b"".join(pieces), np.uint8).reshape(into.shape)
             if self._shuffled:
                 _unshuffle(inflated.reshape(len(into), self._dtype.itemsize, -1), into)
+            else:
+                into[:] = inflated
         counts = [len(axis) for axis in starts]
         tiles = decoded.view(self._dtype).reshape(*counts, *self._chunks)
         interleaved = tiles.transpose([i + half for i in range(len(counts)) for half in (0, len(counts))])

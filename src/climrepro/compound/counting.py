@@ -18,13 +18,16 @@ class Counts(NamedTuple):
 
     def frequency(self) -> Array:
         """For each member and cell, 0 to 1; NaN without a trial."""
-        hits, trials = (part.sum(axis=1, dtype=np.uint32) for part in self)
+        short = self.hits.dtype == bool and self.hits.shape[1] < 256  # Sums of bytes are several times faster.
+        hits, trials = (p.view(np.uint8).sum(axis=1, dtype=np.uint8) if short else p.sum(axis=1) for p in self)
         return np.divide(hits, trials, out=np.full(hits.shape, np.nan), where=trials > 0)
 
 
 def extremes(samples: Array, threshold: Threshold) -> Counts:
     """Where samples (..., cell) lie strictly beyond the threshold."""
-    return Counts(threshold.exceeded(samples), (samples == samples) & ~np.isnan(threshold.values))
+    valid = samples == samples
+    valid[..., np.isnan(threshold.values)] = False
+    return Counts(threshold.exceeded(samples), valid)
 
 
 def together(drivers: Sequence[Counts]) -> Counts:

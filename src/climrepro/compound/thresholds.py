@@ -39,13 +39,16 @@ def pooled_threshold(blocks: Iterable[Array], total: int, percentile: float, hig
         tail, valid = _merge(tail, block, size, high)
         count = count + valid
     assert tail is not None
+    if high:
+        np.negative(tail, out=tail)
     tail.sort(axis=1)
     position = np.round((100 - percentile if high else percentile) / 100 * np.maximum(count - 1, 0), 9)
     inner = position.astype(int)
     cells = np.arange(len(tail))
     near, far = tail[cells, inner], tail[cells, np.minimum(inner + 1, tail.shape[1] - 1)]
     fraction = position - inner
-    values = np.where(fraction > 0, near + fraction * (far.astype(float) - near), near).astype(tail.dtype)
+    with np.errstate(invalid="ignore"):  # A cell without values holds infinities.
+        values = np.where(fraction > 0, near + fraction * (far.astype(float) - near), near).astype(tail.dtype)
     # Rounding must not move the threshold onto a value that lies beyond it.
     values = np.where((fraction > 0) & (far > near) & (values == near), np.nextafter(near, far), values)
     meaningless = (tail < values[:, None]).sum(axis=1) < (1 - MAX_TIE_LOSS) * np.maximum(np.ceil(position), 1)
@@ -53,20 +56,21 @@ def pooled_threshold(blocks: Iterable[Array], total: int, percentile: float, hig
 
 
 def _merge(tail: Array | None, block: Array, size: int, high: bool) -> tuple[Array, Array]:
-    """The `size` lowest of each cell as (cell, value), with a high tail negated, and the block's valid count."""
+    """The `size` most extreme of each cell as (cell, value), and the number of the block's values in each."""
     held = 0 if tail is None else tail.shape[1]
     samples, cells = block.shape
-    merged = np.empty((cells, min(size, held + samples)), block.dtype)
-    valid = np.full(cells, samples)
+    size = min(size, held + samples)
+    merged, valid = np.empty((cells, size), block.dtype), np.full(cells, samples)
     work = np.empty((_TRANSPOSE_CELLS, held + samples), block.dtype)
     for start in range(0, cells, _TRANSPOSE_CELLS):
         some = slice(start, min(cells, start + _TRANSPOSE_CELLS))
-        rows = work[: some.stop - start]
-        rows[:, held:] = np.multiply(block[:, some], -1 if high else 1).T
-        if np.isnan(rows[:, held:].min()):
-            valid[some] -= np.isnan(rows[:, held:]).sum(axis=1)
+        rows, piece = work[: some.stop - start], block[:, some].copy()
+        if np.isnan(piece.min()):
+            valid[some] -= (missing := np.isnan(piece)).sum(axis=0)
+            piece[missing] = -np.inf if high else np.inf
+        rows[:, held:] = piece.T
         if tail is not None:
             rows[:, :held] = tail[some]
-        rows.partition(merged.shape[1] - 1, axis=1)  # NaN goes last
-        merged[some] = rows[:, : merged.shape[1]]
+        rows.partition(-size if high else size - 1, axis=1)
+        merged[some] = rows[:, -size:] if high else rows[:, :size]
     return merged, valid

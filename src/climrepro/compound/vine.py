@@ -13,7 +13,7 @@ from scipy.special import ndtr
 from climrepro.arrays import Array
 
 # As many quasi-random draws as match the precision of the paper's 31,000 random ones.
-DRAWS = 4096
+DRAWS = 8192
 _SEED_LIMIT = 2**31 - 1
 
 

@@ -57,7 +57,7 @@ def measure_observed(observations: Inputs, settings: ConstraintsNeeds) -> dict[s
                 values[name] = _value(predictor, _fields(observations, name, None), observations)
             except NotAvailable as error:
                 raise DataError(
-                    f"The observed {name} cannot be computed from {settings.observations[name]}: {error}."
+                    f"The observed {name} cannot be computed from {', '.join(settings.observations[name])}: {error}."
                 ) from None
     return values
 

@@ -17,7 +17,7 @@ Method = Literal["conservative", "bilinear", "nearest"]
 # A target cell needs half of its area inside the source's domain, but any valid part of that will do.
 MIN_DOMAIN_SHARE = 0.5
 MIN_VALID_SHARE = 1e-4
-_ROWS_PER_BAND = 6
+_ROWS_PER_BAND = 4
 _COLUMNS_PER_BAND = 24
 
 

@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 from climrepro.errors import ConfigError, NotAvailable
 from climrepro.outputs import Outputs, derived
 from climrepro.paths import atomic
-from climrepro.plotting.registry import FIGURES, Entry
 from climrepro.plotting.settings import FigureSettings
 from climrepro.plotting.style import RED, Data
 from climrepro.provenance import Provenance
+from climrepro.registry import FIGURES, Entry
 
 _STAMP_INCHES = 0.2
 

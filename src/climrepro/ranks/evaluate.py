@@ -28,7 +28,7 @@ _CELL_KINDS = ("adequate", "most often above", "most often below", "most often c
 
 
 def evaluate_ensemble(
-    ensemble: Inputs, products: list[Inputs], settings: RanksSettings, seed: int, out: Outputs
+    ensemble: Inputs, products: list[Inputs], settings: RanksSettings, seed: int, threads: int, out: Outputs
 ) -> None:
     out.provenance.notes += [note for group in (ensemble, *products) for note in group.notes]
     if not ensemble.entries or ensemble.errors:
@@ -44,7 +44,12 @@ def evaluate_ensemble(
             out.leave_out(f"{ensemble.name} against {product.name}", error, ensemble.name)
             continue
         result = evaluate(
-            comparison, settings, stream(seed, "ranks", ensemble.name, product.name), ensemble.name, product.name
+            comparison,
+            settings,
+            stream(seed, "ranks", ensemble.name, product.name),
+            ensemble.name,
+            product.name,
+            threads,
         )
         twins = _identical_members(result, ensemble.name)
         provenance.notes += twins
@@ -56,7 +61,7 @@ def evaluate_ensemble(
 
 
 def evaluate(
-    comparison: Comparison, settings: RanksSettings, rng: np.random.Generator, name: str, product: str
+    comparison: Comparison, settings: RanksSettings, rng: np.random.Generator, name: str, product: str, threads: int = 1
 ) -> xr.Dataset:
     members = np.array([area_mean(member, comparison.members.weights) for member in comparison.members.values])
     observed = comparison.observed.mean()
@@ -70,7 +75,7 @@ def evaluate(
     row |= {key: float(result[key]) for key in ("below_pct", "above_pct", "central_pct")}
     row |= dict.fromkeys(("adequate_area_pct", "perfect_area_pct", "perfect_area_low", "perfect_area_high"), np.nan)
     if comparison.has_maps:
-        mapped, areas = _maps(comparison, settings, rng)
+        mapped, areas = _maps(comparison, settings, rng, threads)
         result = with_rows(result.merge(mapped), areas=[names | area for area in areas])
         row |= {key: value for key, value in areas[0].items() if "_area_" in key}
     row |= judge(members, observed, rng, settings.significance, settings.anomalies)._asdict()
@@ -88,10 +93,10 @@ def evaluate(
 
 
 def _maps(
-    comparison: Comparison, settings: RanksSettings, rng: np.random.Generator
+    comparison: Comparison, settings: RanksSettings, rng: np.random.Generator, threads: int
 ) -> tuple[xr.Dataset, list[dict[str, Any]]]:
     (members, grid, weights), observed, years = (comparison.members, comparison.observed.values, comparison.years)
-    results = maps.evaluate_cells(years, members, observed, weights, settings, rng)
+    results = maps.evaluate_cells(years, members, observed, weights, settings, rng, threads)
     areas = []
     for case, found in results.items():
         low, high = np.percentile(found.perfect_areas, PERFECT_RANGE)

@@ -1,5 +1,6 @@
 """The evaluation cell by cell, and the share of the area in which an ensemble is adequate."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from climrepro.grids.grid import area_mean
 from climrepro.ranks.ranking import Placement, place, place_members
 from climrepro.ranks.settings import RanksSettings
 
-_BLOCK_VALUES = 4_000_000
+_BLOCK_VALUES = 2_000_000
 
 
 class Case(NamedTuple):
@@ -54,32 +55,50 @@ def cases_of(settings: RanksSettings, size: int) -> list[Case]:
     ]
 
 
-def cell_shares(placement: Placement, years: Array, min_years: int) -> CellShares:
-    """From placements (..., year, cell), over the years that the mask `years` selects."""
+def cell_shares(placement: Placement, years: slice, min_years: int) -> CellShares:
+    """From placements (..., year, cell), over a stretch of their years."""
     observed = placement.valid[years].sum(axis=0).astype(float)
     observed[observed < min_years] = np.nan
-    counts = (where[..., years, :].sum(axis=-2) for where in (placement.below, placement.above, placement.central))
-    return CellShares(*(100 * count / observed for count in counts))
+    counts = (
+        where[..., years, :].sum(axis=-2, dtype=np.uint16)
+        for where in (placement.below, placement.above, placement.central)
+    )
+    return CellShares(*(100.0 * count / observed for count in counts))
 
 
 def evaluate_cells(
-    years: Array, members: Array, observed: Array, weights: Array, settings: RanksSettings, rng: np.random.Generator
+    years: Array,
+    members: Array,
+    observed: Array,
+    weights: Array,
+    settings: RanksSettings,
+    rng: np.random.Generator,
+    threads: int,
 ) -> dict[Case, MapResult]:
     """Every case, for members (member, year, cell), in blocks of cells so that memory stays small."""
     cases = cases_of(settings, len(members))
+    used = np.flatnonzero((weights > 0) & ~np.isnan(observed).all(axis=0))
+    blocks = np.array_split(used, 1 + used.size * members[..., 0].size // _BLOCK_VALUES)
+
+    def evaluate_block(cells: Array, rng: np.random.Generator) -> dict[Case, tuple[CellShares, Array]]:
+        block, truth = np.array([member.take(cells, axis=1) for member in members]), observed.take(cells, axis=1)
+        sizes = sorted({case.members for case in cases})
+        placed = {n: (place(block[:n], truth, rng), place_members(block[:n], rng)) for n in sizes}
+        found = {}
+        for case in cases:
+            period = slice(*np.searchsorted(years, [case.years[0], case.years[1] + 1]))
+            ours, theirs = (cell_shares(p, period, settings.min_years) for p in placed[case.members])
+            adequate = theirs.adequate(settings.outside_threshold, case.central_threshold)
+            found[case] = ours, np.nan_to_num(adequate) @ weights[cells]
+        return found
+
     shares = {case: np.full((3, weights.size), np.nan) for case in cases}
     perfect = {case: np.zeros(case.members) for case in cases}
-    used = np.flatnonzero((weights > 0) & ~np.isnan(observed).all(axis=0))
-    for cells in np.array_split(used, 1 + used.size * members[..., 0].size // _BLOCK_VALUES):
-        block = members[..., cells]
-        sizes = sorted({case.members for case in cases})
-        placed = {n: (place(block[:n], observed[:, cells], rng), place_members(block[:n], rng)) for n in sizes}
-        for case in cases:
-            period = (years >= case.years[0]) & (years <= case.years[1])
-            ours, theirs = (cell_shares(p, period, settings.min_years) for p in placed[case.members])
-            shares[case][:, cells] = ours
-            adequate = theirs.adequate(settings.outside_threshold, case.central_threshold)
-            perfect[case] += np.nan_to_num(adequate) @ weights[cells]
+    with ThreadPoolExecutor(threads) as pool:
+        for cells, by_case in zip(blocks, pool.map(evaluate_block, blocks, rng.spawn(len(blocks))), strict=True):
+            for case, (ours, areas) in by_case.items():
+                shares[case][:, cells] = ours
+                perfect[case] += areas
     results = {}
     for case in cases:
         found = CellShares(*shares[case])
@@ -95,7 +114,7 @@ def adequate_area(
     members: Array, observed: Array, weights: Array, settings: RanksSettings, rng: np.random.Generator
 ) -> float:
     """The adequate area in % over the whole record, without the perfect-model test."""
-    found = cell_shares(place(members, observed, rng), np.ones(len(observed), dtype=bool), settings.min_years)
+    found = cell_shares(place(members, observed, rng), slice(None), settings.min_years)
     return float(100 * area_mean(found.adequate(settings.outside_threshold, settings.central_threshold), weights))
 
 

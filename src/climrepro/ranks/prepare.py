@@ -17,7 +17,7 @@ from climrepro.errors import DataError
 from climrepro.grids.grid import GLOBAL_COVERAGE, Grid, area_mean
 from climrepro.grids.regions import region_share
 from climrepro.ranks.settings import RanksSettings
-from climrepro.seasons import Monthly, read_years, season_mean
+from climrepro.seasons import Monthly, read_years, season_mean, season_weights
 from climrepro.settings import ANNUAL, season_name
 
 
@@ -106,33 +106,47 @@ class _Observed:
         if self.spread and "" not in labels:
             total = reduce(np.add, (read_years(field, self.span).values.astype(float) for field in fields))
             self.central = self.central._replace(values=total / len(fields))
-        self._absolute = not best.anomaly
-        same_places = self.masked or self.grid.shape == member.grid.shape
+        self._reference = slice(settings.reference[0] - self.span[0], settings.reference[1] - self.span[0] + 1)
+        self._has_cycle = settings.anomalies and not best.anomaly
+        self._seen = ~np.isnan(self.central.values)
+        if self._has_cycle and self.central.is_monthly:
+            self._seen &= self._seen[self._reference].any(axis=0)
         # Gaps carry over month by month where both sides have months at the same places.
-        monthly = same_places and best.axis.step == member.axis.step == "month"
-        self._gaps = np.isnan(self.central.values) if monthly else None
-        self._reference = (self.years >= settings.reference[0]) & (self.years <= settings.reference[1])
+        same_places = self.masked or self.grid.shape == member.grid.shape
+        self._shares_gaps = same_places and best.axis.step == member.axis.step == "month"
+        self._weights: dict[tuple[bytes, str], Array] = {}
 
     def without_cycle(self, months: Monthly) -> Monthly:
         """Anomalies from the mean of each calendar month over the reference years that have a value."""
-        if not self._settings.anomalies:
-            return months
-        reference = months.values[self._reference]
-        return months._replace(values=months.values - _mean_of_valid(reference).astype(months.values.dtype))
+        if self._settings.anomalies:
+            np.subtract(
+                months.values,
+                _mean_of_valid(months.values[self._reference]).astype(months.values.dtype),
+                out=months.values,
+            )
+        return months
 
     def yearly(self, months: Monthly) -> Array:
-        if self._absolute and months.is_monthly:
-            months = self.without_cycle(months)
-        needed = self._settings.min_months if self._settings.anomalies or self._gaps is not None else 12
-        return season_mean(months, self._settings.season, needed)
+        """The yearly means of the observations, or of a member of their own ensemble."""
+        if not months.is_monthly:
+            return months.values[:, 0]
+        return self._over_seen_months(months._replace(values=np.where(self._seen, months.values, 0)))
 
     def like_observed(self, months: Monthly) -> Array:
         """A member's yearly means, with the observations' gaps where they apply."""
-        whole = season_mean(months, self._settings.season)
-        if self._gaps is None or not self._gaps.any():
-            return whole
-        seen = self.yearly(months._replace(values=np.where(self._gaps, np.nan, months.values)))
-        return np.where(np.isnan(whole), np.nan, seen)
+        return self._over_seen_months(months) if self._shares_gaps else season_mean(months, self._settings.season)
+
+    def _over_seen_months(self, months: Monthly) -> Array:
+        settings, dtype = self._settings, months.values.dtype
+        if self._has_cycle:
+            # Such observations know their cycle only from the months that they saw, so the members must too.
+            seen = np.where(self._seen[self._reference], months.values[self._reference], np.nan)
+            months = months._replace(values=months.values - np.nan_to_num(_mean_of_valid(seen)).astype(dtype))
+        key = months.days.tobytes(), dtype.char
+        if key not in self._weights:
+            needed = settings.min_months if settings.anomalies or self._shares_gaps else 12
+            self._weights[key] = season_weights(self._seen, months.days, settings.season, needed).astype(dtype)
+        return season_mean(months, settings.season, self._weights[key])
 
 
 class _Blend:
@@ -155,6 +169,8 @@ class _Blend:
 
 
 def _mean_of_valid(values: Array) -> Array:
+    if not np.isnan(mean := values.mean(axis=0, dtype=float)).any():
+        return mean
     valid = ~np.isnan(values)
     with np.errstate(invalid="ignore"):
         return np.where(valid, values, 0).sum(axis=0, dtype=float) / valid.sum(axis=0)

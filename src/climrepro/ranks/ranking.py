@@ -8,7 +8,7 @@ from climrepro.arrays import Array
 
 CENTRAL = (0.125, 0.875)
 _BLOCK = 8192
-_SORT_BLOCK = 512
+_SORT_BLOCK = 1000
 
 
 class Placement(NamedTuple):
@@ -44,7 +44,8 @@ def place(members: Array, observed: Array, rng: np.random.Generator) -> Placemen
     central = (ranks > lower) & (ranks <= upper + 1)
     # The rank settles all but the points next to a percentile, which need the members' values.
     near = ((less == lower + 1) | (less == upper + 1) | (equal == 1)) & (equal < 2)
-    ordered = np.sort(members[:, near].T, axis=1)
+    ordered = members.reshape(size, -1).take(np.flatnonzero(near), axis=1).T.copy()
+    ordered.sort(axis=1)
     low, high = (_quantile(ordered, share) for share in CENTRAL)
     central[near] = (low <= observed[near]) & (observed[near] <= high)
     valid = ~np.isnan(observed)
@@ -58,17 +59,13 @@ def member_ranks(members: Array, rng: np.random.Generator) -> Array:
     flat = members.reshape(size, -1)
     ranks = np.empty(flat.shape, np.min_scalar_type(size))
     positions = np.tile(np.arange(size, dtype=ranks.dtype), _SORT_BLOCK)
-    starts = np.arange(_SORT_BLOCK)[:, None] * size
+    points = np.repeat(np.arange(_SORT_BLOCK), size)
     for start in range(0, flat.shape[1], _SORT_BLOCK):
-        block = flat[:, start : start + _SORT_BLOCK]
-        order, tied = _sort_order(block)
-        if tied.any():
-            rows = block.T[tied]
-            order[tied] = np.lexsort((rng.random(rows.shape), rows))
-        order += starts[: len(order)]
+        order = _sort_order(flat[:, start : start + _SORT_BLOCK], rng)
         found = np.empty(order.size, ranks.dtype)
-        found[order.ravel()] = positions[: order.size]
-        ranks[:, start : start + _SORT_BLOCK] = found.reshape(order.shape).T
+        order *= len(order)
+        found[order.ravel() + points[: order.size]] = positions[: order.size]
+        ranks[:, start : start + _SORT_BLOCK] = found.reshape(size, -1)
     return ranks.reshape(members.shape)
 
 
@@ -94,14 +91,15 @@ def place_members(members: Array, rng: np.random.Generator) -> Placement:
 def _count(members: Array, observed: Array) -> tuple[Array, Array]:
     """How many members are below and equal to each observation, in blocks that stay in the cache."""
     flat, values = members.reshape(len(members), -1), observed.ravel()
-    counts = np.empty((2, values.size), np.min_scalar_type(len(members) + 1))
+    counts = np.zeros((2, values.size), np.min_scalar_type(len(members) + 1))
     hits = np.empty((len(members), min(_BLOCK, values.size)), dtype=bool)
     for start in range(0, values.size, _BLOCK):
         block = slice(start, start + _BLOCK)
         into = hits[:, : values[block].size]
         for count, compare in zip(counts, (np.less, np.equal), strict=True):
             compare(flat[:, block], values[block], out=into)
-            into.view(np.uint8).sum(axis=0, dtype=counts.dtype, out=count[block])
+            if into.any():
+                into.view(np.uint8).sum(axis=0, dtype=counts.dtype, out=count[block])
     return counts[0].reshape(observed.shape), counts[1].reshape(observed.shape)
 
 
@@ -117,21 +115,34 @@ def _quantile(ordered: Array, share: float) -> Array:
     return below + fraction * (above - below).astype(float)
 
 
-def _sort_order(block: Array) -> tuple[Array, Array]:
-    """For each column of (member, point): the members in rising order, and whether any two may be equal.
+def _sort_order(block: Array, rng: np.random.Generator) -> Array:
+    """For each point of (member, point): the members in rising order, equal ones at random.
 
-    Sorting values with the member's number in their last bits is much faster than argsort.
+    Sorting 32-bit values that carry the member's number in their last bits is much faster than argsort.
+    The few points at which the shortened values collide are sorted again exactly.
     """
     size = len(block)
-    bits = (size - 1).bit_length()
-    keys = np.array(block.T, dtype=np.float64, order="C")
-    keys += 0.0  # makes -0.0 equal to 0.0 in its bits too
-    missing = np.isnan(block.sum(axis=0))
-    keys[missing] = np.arange(size)
-    whole = keys.view(np.int64)
-    whole &= ~((1 << bits) - 1)
-    whole |= np.arange(size)
+    label = (1 << (size - 1).bit_length()) - 1
+    # Differences from the first member keep the most digits.
+    keys = (block - block[0]).astype(np.float32, copy=False)
+    missing = np.isnan(keys.sum(axis=0))
+    keys[:, missing] = np.arange(size)[:, None]
+    bits = keys.view(np.int32)
+    bits &= ~label
+    bits |= np.arange(size, dtype=np.int32)[:, None]
+    keys = keys.T.copy()
     keys.sort(axis=1)
-    order = whole & ((1 << bits) - 1)
-    whole -= order
-    return order, (whole[:, 1:] == whole[:, :-1]).any(axis=1)
+    order = keys.view(np.int32)
+    flat = order.ravel()
+    # The sign is ignored, so that -0.0 collides with 0.0.
+    differences = flat[1:] ^ flat[:-1]
+    differences &= 0x7FFFFFFF
+    collides = np.zeros(len(order), dtype=bool)
+    collides[np.flatnonzero(differences <= label) // size] = True
+    doubtful = np.flatnonzero(collides)
+    order &= label
+    if doubtful.size:
+        shuffle = rng.permuted(np.tile(np.arange(size), (doubtful.size, 1)), axis=1)
+        rows = np.arange(doubtful.size)[:, None]
+        order[doubtful] = shuffle[rows, block[shuffle, doubtful[:, None]].argsort(axis=1, kind="stable")]
+    return order

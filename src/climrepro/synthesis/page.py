@@ -8,7 +8,7 @@ import pandas as pd
 
 from climrepro import __version__
 from climrepro.notes import Note, listed
-from climrepro.plotting.registry import PAPERS
+from climrepro.registry import PAPERS
 
 STATUSES = ("reproduced", "differs", "needs data")
 MAX_NOTES = 60
