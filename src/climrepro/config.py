@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-import yaml
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
 from climrepro.archive.listing import NETCDF_SUFFIXES, TABLE_SUFFIXES, matches
@@ -24,6 +23,7 @@ from climrepro.plotting.settings import FigureSettings
 from climrepro.ranks.settings import RanksSettings
 from climrepro.settings import Region, Section, explain
 from climrepro.synthesis.settings import SynthesisSettings
+from climrepro.yaml_files import read_yaml
 
 READING_ANALYSES = ("ranks", "constraints", "compound")
 
@@ -106,34 +106,17 @@ def load_config(values: Mapping[str, Any], look_for_files: bool = True) -> Confi
 
 
 def read_config(paths: list[Path]) -> dict[str, Any]:
-    """The merged content of config files, refusing a key that is written twice."""
+    """The merged content of config files."""
     merged: dict[str, Any] = {}
     for path in paths:
         try:
-            content = yaml.load(path.read_text(encoding="utf-8-sig"), _UniqueKeyLoader)
+            content = read_yaml(path)
         except OSError as error:
             raise ConfigError(f"{path}: {error.strerror}. `climrepro init` writes a starter config.") from None
-        except UnicodeDecodeError:
-            raise ConfigError(f"{path}: it is not UTF-8 text. Save it again with the encoding UTF-8.") from None
-        except yaml.YAMLError as error:
-            mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
-            where = f", line {mark.line + 1}" if mark else ""
-            raise ConfigError(
-                f"{path}{where}: {problem}. Indent with spaces, and put paths with * or {{member}} in single quotes."
-            ) from None
         if not isinstance(content or {}, dict):
             raise ConfigError(f"{path}: a config holds `key: value` lines. `climrepro init` writes a starter.")
         merged = _merged(merged, content or {})
     return merged
-
-
-class _UniqueKeyLoader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        keys = [key.value for key, _ in node.value]
-        for position, (key, _) in enumerate(node.value):
-            if key.value in keys[:position] and key.value != "<<":
-                raise ConfigError(f"The key {key.value!r} is written twice (line {key.start_mark.line + 1}). Keep one.")
-        return super().construct_mapping(node, deep)
 
 
 def _merged(base: dict[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:

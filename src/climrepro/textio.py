@@ -15,6 +15,8 @@ MAX_BYTES = 500_000_000
 SEPARATORS = ("\t", ";", ",", "|", " ")
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "***", "–", "—"}
 _LINES_BEFORE_HEADER = 200
+# In order of preference: nearly any bytes pass for the last.
+_ENCODINGS = ("utf_8", "utf_16", "cp1252")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -53,7 +55,7 @@ class Table:
     def _number(self, row: int, cell: str) -> float:
         if cell.casefold() in MISSING:
             return math.nan
-        plain = cell.replace(",", ".").replace("−", "-")
+        plain = _plain(cell)
         if not _NUMBER.fullmatch(plain):
             raise self.fault(row, f"{cell!r} is not a number. Correct the cell, or empty it if it is missing.")
         return float(plain)
@@ -69,7 +71,7 @@ def read_table(path: Path | str, landmarks: Collection[str], headerless: bool = 
         for separator in SEPARATORS:
             cells = _split(line.lstrip("# "), separator)
             named = any(cell.casefold() in landmarks for cell in cells)
-            if sum(map(bool, cells)) > 1 and named and _heads(cells, lines[number + 1 :], separator):
+            if sum(map(bool, cells)) > 1 and named and _heads(cells, lines[number + 1 :], separator, landmarks):
                 return _collect(str(path), cells, lines, number + 1, separator)
     first = next((number for number, line in enumerate(lines) if line.strip() and line[0] != "#"), None)
     if headerless and first is not None:
@@ -89,12 +91,12 @@ def _decode(path: Path) -> str:
         if not 0 < size <= MAX_BYTES:
             problem = f"tables are limited to {MAX_BYTES // 10**6} MB. Store it as NetCDF" if size else ""
             raise DataError(f"{path}: {problem or 'the file is empty. Copy or download it again'}.")
-        text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        readings = charset_normalizer.from_path(path, cp_isolation=list(_ENCODINGS), threshold=1.0)
     except OSError as error:
         raise DataError(f"{path}: cannot be read ({error.strerror}). Check the path and its rights.") from None
-    if text is None:
+    if not readings:
         raise DataError(f"{path}: this is not a text file. Save the table as CSV in UTF-8.")
-    return str(text).lstrip("\ufeff")
+    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding))).lstrip("\ufeff")
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -108,11 +110,20 @@ def _filled(lines: list[str], start: int, separator: str) -> Iterator[tuple[int,
             yield number + 1, cells
 
 
-def _heads(cells: list[str], following: list[str], separator: str) -> bool:
-    """Whether a row is a header and not a title that happens to hold a column's name."""
-    _, below = next(_filled(following, 0, separator), (0, []))
-    wide_enough = len(below) >= len(cells) if separator == " " else len(below) > 1
-    return wide_enough and any(_NUMBER.fullmatch(cell.replace(",", ".").replace("−", "-")) for cell in below)
+def _heads(cells: list[str], following: list[str], separator: str, landmarks: Collection[str]) -> bool:
+    """Whether a row is a header: numbers follow it, and not the true header, as they would follow a title."""
+    for _, below in _filled(following, 0, separator):
+        if len(below) < (len(cells) if separator == " " else 2):
+            return False
+        if any(_NUMBER.fullmatch(_plain(cell)) for cell in below):
+            return True
+        if any(cell.casefold() in landmarks for cell in below):
+            return False
+    return False
+
+
+def _plain(cell: str) -> str:
+    return cell.replace(",", ".").replace("−", "-")
 
 
 def _collect(path: str, header: list[str], lines: list[str], start: int, separator: str) -> Table:

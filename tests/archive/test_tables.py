@@ -7,6 +7,7 @@ import pytest
 from support import holdings
 
 from climrepro.errors import DataError
+from climrepro.textio import read_table
 
 CLEAN = "year,r1,r2\n2000,287.5,288.25\n2001,287.75,288.5\n2002,288.0,288.75\n"
 SAVED = {
@@ -78,6 +79,7 @@ def test_month_spellings(tmp_path, read, spell):
         ("", "empty"),
         (CLEAN.replace("year", "when"), "no header row"),
         (CLEAN.replace("288.5", "oops"), "line 3: 'oops' is not a number"),
+        ("date,tas\n2000-01,oops\n2000-02,281\n", "line 2: 'oops' is not a number"),
         (CLEAN.replace("r2", "R1"), "two columns are named"),
         (CLEAN[:-8], "line 4: 2 cells"),
         (CLEAN + "Total,1,2\n", "line 5: 'Total' is not a date"),
@@ -92,3 +94,8 @@ def test_month_spellings(tmp_path, read, spell):
 def test_faults_name_the_file_and_the_cause(tmp_path, read, content, cause):
     with pytest.raises(DataError, match=rf"(?s)table\.csv.*{cause}"):
         read(saved(tmp_path, content))
+
+
+def test_a_typeset_minus_and_an_empty_first_cell(tmp_path):
+    table = read_table(saved(tmp_path, "model,x\nCanESM5,\nMIROC6,−0.5\nCESM2,1234.5\n"), ("model",))
+    np.testing.assert_array_equal(table.numbers(1), [np.nan, -0.5, 1234.5])

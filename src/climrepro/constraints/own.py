@@ -34,6 +34,8 @@ def read_values(path: str) -> dict[tuple[str, str], tuple[str, float]]:
     values = {}
     for row, (cells, x) in enumerate(zip(table.rows, table.numbers(column), strict=True)):
         key = ("" if ensemble is None else cells[ensemble].casefold(), model_key(cells[model]))
+        if not key[1]:
+            raise table.fault(row, "the model's name is missing. Add it, or remove the row.")
         if key in values:
             raise table.fault(row, f"{cells[model]} is listed twice. Keep one row, or add a column `ensemble`.")
         values[key] = (cells[model], x)

@@ -4,17 +4,16 @@ import copy
 import difflib
 import math
 from collections.abc import Iterator, Mapping
-from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
-import yaml
 from pydantic import Field, ValidationError, model_validator
 
 from climrepro.errors import ConfigError
 from climrepro.paths import WORKFLOW
 from climrepro.settings import Section, explain
+from climrepro.yaml_files import read_yaml
 
 FOLDER = WORKFLOW / "config" / "evidence"
 BELLOUIN_TERMS = (
@@ -136,10 +135,7 @@ def _tree(name: str, extended: tuple[str, ...]) -> dict[str, Any]:
     if not path.is_file() or name in extended:
         known = ", ".join(sorted(file.stem for file in FOLDER.glob("*.yaml")))
         raise ConfigError(f"ecs: the evidence {name!r} is neither one of {known} nor a file that stands on them.")
-    try:
-        tree = _parse(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise ConfigError(f"{path}: this is not valid YAML: {error}") from None
+    tree = read_yaml(path)
     if not isinstance(tree, dict):
         raise ConfigError(f"{path}: an evidence file holds `key: value` lines, such as `extends: sherwood2020`.")
     if "extends" not in tree:
@@ -150,11 +146,6 @@ def _tree(name: str, extended: tuple[str, ...]) -> dict[str, Any]:
         )
     base = _tree(str(tree["extends"]), (*extended, name))
     return _changed(base, tree.get("changes") or {}) | {"title": tree.get("title", path.stem)}
-
-
-@cache
-def _parse(content: bytes) -> Any:
-    return yaml.load(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 def _family(keys: set[str]) -> str | None:
@@ -180,7 +171,7 @@ def _inputs(tree: Mapping[str, Any]) -> dict[str, Any]:
 
 def _evidence(tree: dict[str, Any]) -> Evidence:
     inputs = _inputs(tree)
-    required = _inputs(_parse((FOLDER / "sherwood2020.yaml").read_bytes()))
+    required = _inputs(read_yaml(FOLDER / "sherwood2020.yaml"))
     open_ended = ("process.", "cloud_parts.", "historical.agents.")
     for names, problem in (
         (required.keys() - inputs.keys(), "lacks the"),

@@ -58,11 +58,13 @@ def _save(figure: Figure, entry: Entry, suffix: str, data: Data, out: Outputs) -
         "png": {"Title": name, "Description": described},
         "pdf": {"Title": name, "Subject": described, "CreationDate": None},
     }
+    # The layout is found once, so that both formats are alike. It can push a map's title off the page.
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    page = figure.get_tightbbox().padded(0.05)
     for extension, metadata in formats.items():
         with atomic(out.path(f"figures/{name}.{extension}")) as temporary:
-            figure.savefig(temporary, format=extension, dpi=data.settings.dpi, metadata=metadata)
-        # The layout is found once, so that both formats are alike and the second is quick.
-        figure.set_layout_engine("none")
+            figure.savefig(temporary, format=extension, dpi=data.settings.dpi, metadata=metadata, bbox_inches=page)
     return {"name": name, "entry": entry.name, "caption": entry.caption, "data": files, "synthetic": origin.synthetic}
 
 

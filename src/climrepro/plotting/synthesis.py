@@ -64,7 +64,7 @@ def adequate_projections(data: Data) -> Pages:
         [short(name, 16) for name in adequacy["ensemble"]],
         adequacy["adequate_area_pct"].fillna(0),
         0.6,
-        color=[data.colour(name) for name in adequacy["ensemble"]],
+        color=GREY,
     )
     left.set(xlabel="Adequate area (%)", xlim=(0, 100), title="In the region")
     left.invert_yaxis()
