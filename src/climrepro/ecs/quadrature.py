@@ -177,6 +177,11 @@ def solve(model: Model, cases: dict[str, Case], tolerance: float = TOLERANCE) ->
             raise ConfigError(
                 f"ecs: the evidence of {name!r} does not bound S from below, so a prior uniform in λ has no posterior."
             )
+        if posterior.exceedance(MAX_S["US"]) > 0.5:
+            raise ConfigError(
+                f"ecs: the evidence of {name!r} has no overlap below {MAX_S['US']:g} K, so the result would hang on "
+                "where S is cut off. Check the signs and units of what you changed."
+            )
         if posterior.error > MAX_ERROR * max(1, float(posterior.percentile(95)) / 5):
             raise ConfigError(
                 f"ecs: {name!r} does not converge (error {posterior.error:.2g} K). Widen the narrowest input."

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from climrepro.errors import NotAvailable
 from climrepro.outputs import rows_of
 from climrepro.plotting.compound_maps import bar, first_of_each_event, suffixes
 from climrepro.plotting.maps import Map, around, extent_of, grid_of
@@ -154,7 +153,7 @@ def _worst_year(figure: Any, result: xr.Dataset) -> list[Axes]:
 def _worst_day(figure: Any, result: xr.Dataset) -> list[Axes]:
     factors, units = zip(*(_SHOWN.get(unit, (1, unit)) for unit in result["driver_units"].to_numpy()), strict=True)
     names = [f"{name} ({unit})" for name, unit in zip(result["driver"].to_numpy(), units, strict=True)]
-    mapped = "worst_fields" in result
+    mapped = "worst_fields" in result and min(result["map_lat"].size, result["lon"].size) > 1
     places = figure.add_gridspec(1, 3 if mapped else 1)
     ax = figure.add_subplot(places[0])
     points, worst = (
@@ -177,8 +176,6 @@ def _worst_day(figure: Any, result: xr.Dataset) -> list[Axes]:
 def _day_maps(figure: Any, places: Any, result: xr.Dataset, factor: float, name: str) -> list[Axes]:
     near = result.sel(lat=result["map_lat"].to_numpy())
     grid, border = grid_of(near), result["region"].to_numpy()
-    if grid.lat.size < 2 or grid.lon.size < 2:
-        raise NotAvailable("its maps need more than one row and column of cells")
     maps = [Map(figure, places[column], extent_of(grid) or around(border, 10)) for column in (1, 2)]
     fields = factor * result["worst_fields"][:, 0]
     marks = [

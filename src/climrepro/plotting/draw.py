@@ -59,6 +59,7 @@ def _save(figure: Figure, entry: Entry, suffix: str, data: Data, out: Outputs) -
         "pdf": {"Title": name, "Subject": described, "CreationDate": None},
     }
     # The layout is found once, so that both formats are alike. It can push a map's title off the page.
+    figure.set_dpi(data.settings.dpi)
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     page = figure.get_tightbbox().padded(0.05)
