@@ -46,7 +46,7 @@ def table_axis(table: Table, date: int, month: int | None = None, day: int | Non
     _settle_fractions(table, fields)
     year, months, days = np.array([_numbers(found) for found in fields]).T
     if (wrong := np.flatnonzero((months < 1) | (months > 12) | (days < 1) | (days > 31))).size:
-        raise table.fault(wrong[0], f"{texts[wrong[0]]!r} is not a date. Write it as 1850-01-31.")
+        raise table.fault(int(wrong[0]), f"{texts[wrong[0]]!r} is not a date. Write it as 1850-01-31.")
     step = _step(year, months, days)
     return Axis(step, make_keys(step, year, months, days), _calendar(step, year, months, days))
 

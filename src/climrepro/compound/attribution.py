@@ -79,7 +79,8 @@ def simulated_power(
     size: int, correlation: float, trends: Array, settings: Attribution, rng: np.random.Generator
 ) -> Array:
     """The paper's Monte Carlo for every pair of trends (x, y); with a correlation of 1, the univariate case."""
-    steps, attributed = trends.size + 1, 0
+    steps = trends.size + 1
+    attributed = np.zeros((trends.size, trends.size), int)
     for repeats in np.diff(np.linspace(0, settings.repeats, 2 + size * settings.repeats // 1_000_000).astype(int)):
         past, present = rng.standard_normal((2, 2, repeats, size))
         for sample in (past, present):
@@ -96,7 +97,7 @@ def simulated_power(
         counts = np.bincount(bins.ravel(), minlength=repeats * steps**2).reshape(-1, steps, steps).cumsum(1).cumsum(2)
         needed = least_attributable((past > limits).all(axis=0).sum(axis=1), size)
         attributed += (counts[:, :-1, :-1] >= needed[:, None, None]).sum(axis=0)
-    return np.asarray(attributed) / settings.repeats
+    return attributed / settings.repeats
 
 
 def sample_sizes(settings: Attribution, rng: np.random.Generator) -> xr.Dataset:

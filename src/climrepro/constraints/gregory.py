@@ -24,7 +24,7 @@ class Gregory(NamedTuple):
 
 def gregory(tas: Array, net: Array, control_tas: Array, control_net: Array) -> Gregory:
     """From annual global means of abrupt-4xCO2 and of the parallel control, whose linear drift is removed."""
-    if np.isnan([tas, net, control_tas, control_net]).any():
+    if np.isnan(np.stack([tas, net, control_tas, control_net])).any():
         raise NotAvailable("some years have no global mean")
     if abs(control_net.mean()) > MAX_CONTROL_IMBALANCE:
         raise NotAvailable(

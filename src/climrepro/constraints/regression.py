@@ -31,7 +31,7 @@ class Line(NamedTuple):
 
     def error(self, x: Array | float) -> Array:
         """The standard prediction error (Eq. 3)."""
-        return np.sqrt(self.variance * (1 + 1 / self.size + (x - self.x_mean) ** 2 / self.x_squares))
+        return np.asarray(np.sqrt(self.variance * (1 + 1 / self.size + (x - self.x_mean) ** 2 / self.x_squares)))
 
 
 class Constrained(NamedTuple):

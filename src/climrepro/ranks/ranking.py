@@ -9,6 +9,7 @@ from climrepro.arrays import Array
 CENTRAL = (0.125, 0.875)
 _BLOCK = 8192
 _SORT_BLOCK = 1000
+_COMPARISONS: tuple[np.ufunc, ...] = (np.less, np.equal)
 
 
 class Placement(NamedTuple):
@@ -96,7 +97,7 @@ def _count(members: Array, observed: Array) -> tuple[Array, Array]:
     for start in range(0, values.size, _BLOCK):
         block = slice(start, start + _BLOCK)
         into = hits[:, : values[block].size]
-        for count, compare in zip(counts, (np.less, np.equal), strict=True):
+        for count, compare in zip(counts, _COMPARISONS, strict=True):
             compare(flat[:, block], values[block], out=into)
             if into.any():
                 into.view(np.uint8).sum(axis=0, dtype=counts.dtype, out=count[block])

@@ -96,7 +96,7 @@ def _standardised(scores: Array) -> Array:
     return _ratio(scores - scores.mean(), scores.std())
 
 
-def _ratio(top: Array, bottom: Array) -> Array:
+def _ratio(top: Array, bottom: Array | float) -> Array:
     return top / np.where(bottom == 0, np.inf, bottom)
 
 
