@@ -118,7 +118,8 @@ def test_cmip_gets_only_what_the_config_lacks_and_verifies_it(server, tmp_path, 
             "size": len(content),
         }
         address = f"{server.address}/{folder}/{name}|application/netcdf|HTTPServer"
-        server.index["File"].append(described | checksum | {"dataset_id": dataset, "title": name, "url": [address]})
+        named = {"id": dataset.replace("|", f".{name}|"), "dataset_id": dataset, "title": name, "url": [address]}
+        server.index["File"].append(described | checksum | named)
         server.faults[f"/{folder}/{name}"] = ["corrupt"]
     config = {
         "datasets": {"C": {"files": "cmip/**/*.nc"}},
