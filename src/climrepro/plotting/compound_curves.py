@@ -4,7 +4,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.patches import Circle, Rectangle
-from matplotlib.ticker import NullFormatter
 
 from climrepro.plotting.compound_maps import first_of_each_event
 from climrepro.plotting.style import (
@@ -60,7 +59,7 @@ def attribution(data: Data) -> Pages:
     norm = LogNorm(10, sizes.attrs["max_sample_size"])
     mesh = middle.pcolormesh(trends, trends, nearest["compound"].T, norm=norm, cmap="YlGnBu", rasterized=True)
     figure.colorbar(
-        mesh, ax=middle, label="Sample size", extend="min", ticks=[10, 30, 100, 300, 1000, 3000], format="%g"
+        mesh, ax=middle, label="Sample size", extend="min", ticks=[10, 30, 100, 300, 1000, 3000]
     ).minorticks_off()
     x, y = np.nonzero(nearest["harder_than_both"].to_numpy())
     middle.plot(trends[x], trends[y], ".", color="black", markersize=1.5)
@@ -75,7 +74,6 @@ def attribution(data: Data) -> Pages:
             trends, values, (":", "-", "--", "-.")[number % 4], color=GREEN, label=f"compound, ρ = {correlation:g}"
         )
     right.set(xlabel="Trend in both drivers (σ)", ylabel="Sample size", yscale="log", title="Equal trends")
-    right.yaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
     right.legend()
     letter([left, middle, right])
     yield "", figure

@@ -15,7 +15,7 @@ from climrepro.errors import ConfigError, NotAvailable
 from climrepro.outputs import Outputs, derived
 from climrepro.paths import atomic
 from climrepro.plotting.settings import FigureSettings
-from climrepro.plotting.style import RED, Data
+from climrepro.plotting.style import RED, Data, plain_log_ticks
 from climrepro.provenance import Provenance
 from climrepro.registry import FIGURES, Entry
 
@@ -54,6 +54,7 @@ def _save(figure: Figure, entry: Entry, suffix: str, data: Data, out: Outputs) -
     if origin.synthetic:
         _stamp(figure)
     name = entry.name + suffix
+    plain_log_ticks(figure)
     formats = {
         "png": {"Title": name, "Description": described},
         "pdf": {"Title": name, "Subject": described, "CreationDate": None},

@@ -90,9 +90,7 @@ def variability(data: Data) -> Pages:
                 right.ax.set_title(f"{name}, over observed")
                 axes += [left.ax, right.ax]
             _bar(figure, spread, axes[::2], f"Standard deviation ({some[0]['model_sd'].attrs['units']})", extend="max")
-            _bar(
-                figure, ratio, axes[1::2], "Ratio", extend="both", ticks=[0.5, 0.7, 1, 1.4, 2], format="%g"
-            ).minorticks_off()
+            _bar(figure, ratio, axes[1::2], "Ratio", extend="both", ticks=[0.5, 0.7, 1, 1.4, 2]).minorticks_off()
             letter(axes)
             yield product + page, figure
 

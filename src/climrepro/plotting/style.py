@@ -12,6 +12,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
 
 from climrepro.errors import NotAvailable
 from climrepro.outputs import load_data, rows_of
@@ -57,6 +58,12 @@ def panels(rows: int, columns: int, height: float, width: float = WIDTH, **optio
     """A figure with a two-dimensional array of axes; `height` is that of one row."""
     figure = Figure(figsize=(width, rows * height + 0.3))
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
+
+
+def plain_log_ticks(figure: Figure) -> None:
+    """Mathtext is off so that users' names stay text, and the default labels of a log axis would show its source."""
+    for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis) if axis.get_scale() == "log"):
+        axis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
 
 
 def letter(axes: Iterable[Axes]) -> None:
