@@ -1,19 +1,23 @@
-# climrepro: raw files -> catalogue -> ingest -> cache -> four analyses -> synthesis -> results page.
+# climrepro: raw files -> catalogue -> read -> cache -> four analyses -> synthesis -> results page.
 
-import time
-
-from climrepro.jobs import failures
 from climrepro.paths import WORKFLOW
 
-STARTED = time.time()
+IS_MODULE = not workflow.modifier.is_main_snakefile()
 
 # A config given with --configfile stands alone, so that nothing leaks into it from the default one.
-if not workflow.overwrite_configfiles:
+if not (workflow.overwrite_configfiles or IS_MODULE):
 
     configfile: str(WORKFLOW / "config" / "config.yaml")
 
 
 include: "workflow/rules/common.smk"
+
+
+rule all:
+    input:
+        result("index.html"),
+
+
 include: "workflow/rules/ingest.smk"
 include: "workflow/rules/ranks.smk"
 include: "workflow/rules/constraints.smk"
@@ -21,19 +25,17 @@ include: "workflow/rules/compound.smk"
 include: "workflow/rules/ecs.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/synthesis.smk"
+include: "workflow/rules/results.smk"
 
 
-rule all:
-    default_target: True
-    input:
-        all_batches(*READING_ANALYSES),
-        str(RESULTS / "index.html"),
+onstart:
+    with plain_errors():
+        RUN.begin()
 
 
 onsuccess:
-    if CLOSING_LINES.is_file() and CLOSING_LINES.stat().st_mtime >= STARTED:
-        print(CLOSING_LINES.read_text(encoding="utf-8"))
+    print(closing_lines(), end="")
 
 
 onerror:
-    print(failures(RESULTS / "logs", STARTED), file=sys.stderr)
+    print(failures(RESULTS / "logs", RUN.started), file=sys.stderr)

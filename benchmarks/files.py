@@ -14,7 +14,7 @@ import yaml
 from harness import Cost, Row, spent
 from support import centres, write_cmip, write_raw
 
-from climrepro.archive.cache import open_field
+from climrepro.archive.reduce.cache import open_field
 
 RNG = np.random.default_rng(0)
 # Name, grid, months, storage and the ratio to reach.

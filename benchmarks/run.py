@@ -12,7 +12,7 @@ import files
 import kernels
 import pandas as pd
 
-from climrepro.outputs import write_table
+from climrepro.pipeline.writing import write_table
 
 IN_MEMORY = (kernels.ranks, kernels.hot_dry, kernels.attribution_sizes, kernels.copulas, kernels.sensitivity)
 ON_DISK = (files.further_member, files.global_means, files.whole_job)

@@ -18,7 +18,7 @@ from harness import spent
 from planted import write_model
 from support import write_cmip
 
-from climrepro.outputs import write_table
+from climrepro.pipeline.writing import write_table
 
 RESULTS = Path(__file__).parents[1] / "results"
 CAP_BYTES = 4_000_000_000

@@ -15,16 +15,17 @@ import pytest
 import xarray as xr
 import yaml
 
-from climrepro.archive.batch import run_batch
-from climrepro.archive.cache import open_field
-from climrepro.archive.catalogue import build_catalogue
-from climrepro.archive.holdings import models_of
-from climrepro.archive.ingest import ingest
-from climrepro.archive.inputs import load_inputs
-from climrepro.archive.plan import write_plan
-from climrepro.archive.request import Request
+from climrepro.pipeline.batches import run_batch
+from climrepro.archive.reduce.cache import open_field
+from climrepro.archive.find.catalogue import build_catalogue
+from climrepro.archive.find.holdings import models_of
+from climrepro.archive.reduce.ingest import ingest
+from climrepro.pipeline.inputs import load_inputs
+from climrepro.pipeline.plans.groups import write_plan
+from climrepro.core.requests import Request
 from climrepro.archive.settings import Dataset, Product
-from climrepro.paths import read_json, write_json
+from climrepro.core.files import read_json
+from climrepro.core.files import write_json
 from climrepro.planning import catalogues_of, planner
 
 ROOT = Path(__file__).parents[1]

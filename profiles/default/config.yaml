@@ -2,3 +2,5 @@
 rerun-incomplete: true
 # Snakemake's lock outlives a killed run. The Snakefile takes one that the system releases.
 nolock: true
+# Most jobs only copy a file, and the default solver takes longer to place them than they take to run.
+scheduler: greedy

@@ -2,20 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from climrepro.archive.inputs import load_inputs, provenance_of
+from climrepro.constraints.assessment import models_file
 from climrepro.constraints.measure import measure_models
-from climrepro.constraints.own import all_predictors
-from climrepro.constraints.settings import OwnConstraint
-from climrepro.jobs import running
-from climrepro.outputs import Outputs
-from climrepro.paths import slug
+from climrepro.pipeline.constraint_inputs import models_of, observed_fields
+from climrepro.pipeline.inputs import load_inputs
+from climrepro.pipeline.jobs import running
+from climrepro.pipeline.own_code import own_predictors
+from climrepro.pipeline.writing import save_data
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with running(snakemake.params.job, snakemake.log[0]) as job:
-    ensemble, *observations = groups = load_inputs(job.results, snakemake.input)
-    out = Outputs(job.results, "constraints", provenance_of(groups, job.settings, job.seed))
-    predictors = all_predictors({name: OwnConstraint(**own) for name, own in job.settings["own"].items()})
-    out.data(f"models_{slug(ensemble.name)}", measure_models(ensemble, next(iter(observations), None), predictors, out))
-    out.finish(snakemake.output[0])
+with running(snakemake) as job:
+    ensemble, *observations = load_inputs(job)
+    with own_predictors(job) as predictors:
+        observed = observed_fields(observations, {name: p for name, p in predictors.items() if p.bias})
+        measured = measure_models(ensemble.name, models_of(job, ensemble), observed, predictors)
+    save_data(job, models_file(ensemble.name), measured)

@@ -2,19 +2,19 @@
 
 from typing import TYPE_CHECKING
 
-from climrepro.archive.inputs import load_inputs
-from climrepro.constraints.settings import ConstraintsSettings
-from climrepro.constraints.summary import summarise
-from climrepro.jobs import running
-from climrepro.outputs import Outputs, Written, derived
+from climrepro.archive.read.model_tables import read_predictor
+from climrepro.constraints.assessment import assess
+from climrepro.pipeline.constraint_inputs import observed_values
+from climrepro.pipeline.inputs import load_inputs
+from climrepro.pipeline.jobs import running
+from climrepro.pipeline.own_code import own_predictors
+from climrepro.pipeline.writing import Stored, save
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with running(snakemake.params.job, snakemake.log[0]) as job:
-    written = Written.read(job.results, snakemake.input.measured)
-    measured = written.datasets("constraints/data/")
-    out = Outputs(job.results, "constraints", derived(job.settings, job.seed, measured.values()), written.files[:])
-    observations = next(iter(load_inputs(job.results, snakemake.input.observations)), None)
-    summarise(measured, observations, ConstraintsSettings(**job.settings), out)
-    out.finish(snakemake.output[0])
+with running(snakemake) as job:
+    with own_predictors(job) as predictors:
+        observed = observed_values(load_inputs(job), predictors)
+    tables = {name: read_predictor(own["table"]) for name, own in job.settings["own"].items() if own["table"]}
+    save(job, assess(list(Stored(job.inputs, "constraints").values()), observed, tables, **job.settings))

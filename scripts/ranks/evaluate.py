@@ -2,18 +2,25 @@
 
 from typing import TYPE_CHECKING
 
-from climrepro.archive.inputs import load_inputs
-from climrepro.jobs import running
-from climrepro.outputs import Outputs
-from climrepro.provenance import Provenance
-from climrepro.ranks.evaluate import evaluate_ensemble
-from climrepro.ranks.settings import RanksSettings
+from climrepro.core.errors import DataError
+from climrepro.core.notes import Note
+from climrepro.pipeline.inputs import load_inputs
+from climrepro.pipeline.jobs import running
+from climrepro.pipeline.writing import save_data
+from climrepro.ranks.evaluation import evaluate
+from climrepro.ranks.summary import file_name
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with running(snakemake.params.job, snakemake.log[0]) as job:
-    ensemble, *products = load_inputs(job.results, snakemake.input)
-    out = Outputs(job.results, "ranks", Provenance(job.settings, job.seed))
-    evaluate_ensemble(ensemble, products, RanksSettings(**job.settings), job.seed, snakemake.threads, out)
-    out.finish(snakemake.output[0])
+with running(snakemake) as job:
+    ensemble, *products = load_inputs(job)
+    for product in products:
+        try:
+            members, observed = ensemble.variables(product.facts["grid"]), product.variables("observed")
+            result = evaluate(members, observed, seed=job.seed, threads=job.threads, **job.settings)
+            save_data(job, file_name(ensemble.name, product.name, products[0].name), result)
+        except DataError as error:
+            if not ensemble.tolerant:
+                raise
+            job.notes.append(Note("left out", f"{ensemble.name} against {product.name}: {error}", ensemble.name))

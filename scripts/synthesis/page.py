@@ -1,21 +1,23 @@
 """Write the results page, and the few lines that end a run."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from climrepro.jobs import running
-from climrepro.paths import atomic, read_json
-from climrepro.synthesis.page import render_page, summary_lines
+from climrepro.pipeline.jobs import running
+from climrepro.pipeline.packs import notes_in, record_of
+from climrepro.pipeline.writing import stored_tables
+from climrepro.plotting.registry import PAPERS
+from climrepro.synthesis.page import Chapter, Shown, render_page, summary_lines
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with running(snakemake.params.job, snakemake.log[0]) as job:
-    analyses = {Path(path).parent.name: read_json(path) for path in snakemake.input.figures}
-    scores = pd.read_csv(snakemake.input.scorecard).fillna({"note": ""})
-    texts = (render_page(job.results, analyses, scores), "\n".join(summary_lines(job.results, analyses, scores)))
-    for path, text in zip(snakemake.output, texts, strict=True):
-        with atomic(Path(path)) as temporary:
-            temporary.write_text(text, encoding="utf-8")
+with running(snakemake) as job:
+    chapters, tables = [], stored_tables(job.inputs)
+    for pack in (pack for pack in job.inputs if pack.name.startswith("collect.")):
+        analysis, record = pack.parent.name, record_of(pack)
+        figures = [Shown(*figure) for figure in record["figures"]]
+        listed = [name for name in record["published"] if name.endswith(".csv")]
+        chapters.append(Chapter(analysis, *PAPERS[analysis], figures, listed, notes_in([pack])))
+    scores = tables["scorecard.csv"].fillna({"note": ""})
+    job.files["index.html"] = render_page(chapters, tables, scores).encode()
+    job.record["closing"] = "\n".join(summary_lines(chapters, tables, scores))

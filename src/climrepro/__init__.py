@@ -1,3 +1,7 @@
 """From raw climate model output and observations to the figures and tables of four papers."""
 
-__version__ = "0.1.0"
+import lazy_loader
+
+# The names are in __init__.pyi. Each is imported at its first use, so that checking a config stays quick.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__version__ = "0.2.0"

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from climrepro import __version__
-from climrepro.errors import ClimreproError, ConfigError
-from climrepro.paths import WORKFLOW, atomic
+from climrepro.core.errors import ClimreproError, ConfigError
+from climrepro.core.files import atomic
+from climrepro.paths import WORKFLOW
 
 if TYPE_CHECKING:
     from climrepro.config import Config
@@ -68,7 +69,8 @@ def _parser() -> argparse.ArgumentParser:
         help="run the workflow",
         usage="climrepro run [TARGET] [--configfile FILE] [--profile NAME] [SNAKEMAKE OPTIONS]",
         epilog=(
-            "Targets: all, ingest, ranks, constraints, compound, ecs, synthesis, redraw. Other options go to Snakemake."
+            "Targets: all, ingest, ranks, constraints, compound, ecs, synthesis, redraw, and the path of any data "
+            "file, table or figure. Other options go to Snakemake."
         ),
     )
     run.add_argument("--profile", help="workstation, slurm, pbs, or the folder of a Snakemake profile")
@@ -95,10 +97,10 @@ def _config_files(options: argparse.Namespace) -> list[Path]:
     return named or ([LOCAL_CONFIG] if LOCAL_CONFIG.is_file() else [])
 
 
-def _config(options: argparse.Namespace, look_for_files: bool = True) -> "Config":
+def _config(options: argparse.Namespace) -> "Config":
     from climrepro.config import load_config, read_config
 
-    return load_config(read_config(_config_files(options)), look_for_files)
+    return load_config(read_config(_config_files(options)))
 
 
 def _init(options: argparse.Namespace) -> int:
@@ -112,7 +114,7 @@ def _init(options: argparse.Namespace) -> int:
 
 def _check(options: argparse.Namespace) -> int:
     config = _config(options)
-    from climrepro.check import check
+    from climrepro.pipeline.check import check
 
     return 0 if check(config, options.names_only) else 1
 
@@ -137,7 +139,7 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def _download(options: argparse.Namespace) -> int:
-    config = _config(options, look_for_files=False)
+    config = _config(options)
     from climrepro.download.fetch import fetch
 
     if options.what == "hadcrut":
@@ -152,7 +154,7 @@ def _download(options: argparse.Namespace) -> int:
 
 
 def _schema(options: argparse.Namespace) -> int:
-    from climrepro import reference
+    from climrepro.config import reference
 
     print(reference.markdown() if options.markdown else reference.schema(), end="")
     return 0

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import warm, write_cmip
 
-from climrepro.archive import chunks, netcdf
+from climrepro.archive.read import chunks, netcdf
 
 
 @given(st.data(), st.sampled_from(["f4", "f8", "i2", "i1"]), st.booleans(), st.sampled_from(["little", "big"]))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from support import centres, step_bounds, warm, write_cmip, write_raw
 
-from climrepro.errors import DataError
+from climrepro.core.errors import DataError
 
 
 def without_bounds(file):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from support import centres, holdings, warm, write_cmip, write_raw
 
-from climrepro.archive.names import parse_name
-from climrepro.errors import DataError, NotAvailable
+from climrepro.archive.find.names import parse_name
+from climrepro.core.errors import DataError, NotAvailable
 
 NAMES = {
     "tas_Amon_ACCESS1-0_rcp85_r1i1p1_200601-210012.nc": ("tas", "ACCESS1-0", "rcp85", "r1i1p1"),
@@ -132,7 +132,7 @@ def test_several_scenarios_need_a_choice_only_if_they_are_used(tmp_path, rng, re
 
 
 def test_years_are_those_of_most_members_and_a_short_member_is_an_error(tmp_path, rng):
-    from climrepro.archive.request import Request
+    from climrepro.core.requests import Request
 
     for member, first, years in (("r1i1p1f1", 1990, 15), ("r2i1p1f1", 2000, 5), ("r3i1p1f1", 2000, 2)):
         write_cmip(tmp_path, "tas", warm(rng, 12 * years), first, member=member)

@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 from support import holdings
 
-from climrepro.errors import DataError
+from climrepro.core.errors import DataError
 
 DECODE = {"decode_times": xr.coders.CFDatetimeCoder(use_cftime=True)}
 READ = [

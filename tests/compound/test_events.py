@@ -8,11 +8,11 @@ import xarray as xr
 from support import ingest_for, write_cmip
 
 from climrepro.compound import daily
-from climrepro.compound.analyse import analyse_ensemble
+from climrepro.compound.events import analyse_ensemble
 from climrepro.compound.settings import CompoundSettings
-from climrepro.errors import DataError
-from climrepro.outputs import Outputs, load_data, rows_of
-from climrepro.provenance import Provenance
+from climrepro.core.errors import DataError
+from climrepro.pipeline.writing import Outputs, load_data, rows_of
+from climrepro.core.provenance import Provenance
 
 
 def analysed(tmp_path, files, **options):

@@ -12,7 +12,7 @@ from climrepro.compound.counting import Counts, extremes, in_a_row, regions_at_o
 from climrepro.compound.settings import Attribution
 from climrepro.compound.thresholds import pooled_threshold
 from climrepro.compound.warming import first_window
-from climrepro.errors import NotAvailable
+from climrepro.core.errors import NotAvailable
 
 
 @given(

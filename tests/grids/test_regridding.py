@@ -7,13 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import centres, needs, write_cmip
 
-from climrepro.errors import ConfigError, DataError
-from climrepro.grids.bounds import regular_grid
-from climrepro.grids.grid import Grid, area_mean, global_grid
-from climrepro.grids.mesh import cell_areas
-from climrepro.grids.regions import box_share, land_share, region_share
-from climrepro.grids.regrid import averager, regridder
-from climrepro.settings import Region
+from climrepro.core.errors import ConfigError, DataError
+from climrepro.core.grids.bounds import regular_grid
+from climrepro.core.grids.grid import Grid, global_grid
+from climrepro.core.arrays import weighted_mean
+from climrepro.core.grids.mesh import cell_areas
+from climrepro.core.grids.regions import box_share, land_share, region_share
+from climrepro.core.grids.regrid import averager, regridder
+from climrepro.core.settings import Region
 
 
 @st.composite
@@ -29,7 +30,7 @@ def grids(draw):
 def test_conservative_regridding_keeps_the_global_mean(source, target):
     values = np.random.default_rng(0).normal(280, 10, source.shape)
     assert source.areas.sum() == pytest.approx(1)
-    assert area_mean(regridder(source, target, "conservative")(values), target.areas) == pytest.approx(
+    assert weighted_mean(regridder(source, target, "conservative")(values), target.areas) == pytest.approx(
         averager(source)(values), abs=1e-9
     )
 

@@ -6,9 +6,9 @@ import xarray as xr
 from scipy import stats
 from support import centres, ingest_for, step_bounds, write_cmip, write_raw
 
-from climrepro.errors import DataError
-from climrepro.outputs import rows_of
-from climrepro.ranks.evaluate import evaluate
+from climrepro.core.errors import DataError
+from climrepro.pipeline.writing import rows_of
+from climrepro.ranks.evaluation import evaluate
 from climrepro.ranks.prepare import prepare
 from climrepro.ranks.ranking import rank
 from climrepro.ranks.settings import RanksSettings

@@ -11,7 +11,7 @@ from support import ROOT, Workflow, warm, write_cmip
 
 from climrepro import reference
 from climrepro.config import load_config, read_config
-from climrepro.errors import ConfigError
+from climrepro.core.errors import ConfigError
 
 DATASETS = {"datasets": {"A": {"files": "*.csv"}}}
 DRIVER = {"variable": "tas", "period": "year", "tail": "low", "percentile": 90}

@@ -16,7 +16,7 @@ from support import Workflow, needs
 
 from climrepro.demo import world
 from climrepro.demo.archive import CALM, HOT, RIGHT
-from climrepro.registry import FIGURES
+from climrepro.plotting.registry import FIGURES
 
 ODD_TITLE = "<b>Dry</b> & $x^$"
 

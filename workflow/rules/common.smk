@@ -1,80 +1,122 @@
-# The checked config, and the helpers that all rules share.
+# The checked config, and the helpers that all rules share. docs/architecture.md explains steps and packs.
 
-import json
 import shlex
 import sys
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
-from climrepro import manifests
-from climrepro.config import READING_ANALYSES, load_config, read_config
-from climrepro.errors import ConfigError
-from climrepro.fingerprints import code_hash, file_hash, remember_in
-from climrepro.paths import WORKFLOW, read_json
+from climrepro.config import READING_ANALYSES, read_config
+from climrepro.core.errors import ClimreproError, ConfigError
+from climrepro.core.ownership import ANALYSES
+from climrepro.paths import WORKFLOW
+from climrepro.pipeline import publishing, steps
+from climrepro.pipeline.jobs import failures
+from climrepro.pipeline.packs import record_of
+from climrepro.pipeline.run import Run
 
-ANALYSES = (*READING_ANALYSES, "ecs")
-# Cluster jobs parse this file too. They skip the checks, which the main process has made.
-IS_MAIN = workflow.is_main_process
-REDRAWING = any(argument.endswith("redraw") for argument in sys.argv[1:])
-ONLY_LOOKING = bool({"-n", "-np", "--dry-run", "--dryrun", "--dag", "--rulegraph", "--report"} & set(sys.argv))
+PYTHON = sys.executable.strip("'")
+CONFIG_FILES = [Path(path) for path in workflow.overwrite_configfiles or []]
 
-try:
-    read_config([Path(path) for path in workflow.overwrite_configfiles or []])
-    CONFIG = load_config(config, look_for_files=IS_MAIN and not REDRAWING)
-except ConfigError as error:
-    sys.exit(f"The config has a fault:\n{error}")
+
+@contextmanager
+def plain_errors():
+    """Snakemake would show a traceback."""
+    try:
+        yield
+    except ConfigError as error:
+        sys.exit(f"The config has a fault:\n{error}")
+    except (ClimreproError, OSError) as error:
+        sys.exit(f"climrepro error: {error}")
+
+
+with plain_errors():
+    read_config(CONFIG_FILES if workflow.is_main_process else [])
+    RUN = Run(config, workflow.is_main_process, workflow.modifier.namespace or "")
+CONFIG, RESULTS = RUN.config, RUN.results
+if not IS_MODULE:
+    # Jobs get the config from the run, and must not even parse a file that may be half edited.
+    workflow.config_settings.configfiles = []
+
+
+envvars:
+    RUN.variable,
+
 
 # Snakemake puts this path into shell commands as it is, which fails where it holds a space.
 if Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
 
-RESULTS = Path(CONFIG.results)
-if IS_MAIN and not ONLY_LOOKING:
-    try:
-        manifests.lock(RESULTS)
-    except ConfigError as error:
-        sys.exit(str(error))
-    if not REDRAWING:
-        manifests.adopt(RESULTS, Path(".snakemake"))
-if IS_MAIN and not REDRAWING:
-    manifests.forget_incomplete(RESULTS)
-remember_in(RESULTS)
 
-
-wildcard_constraints:
-    analysis="[a-z]+",
-    batch=r"[^/]+\.\d+",
-    group="[^/]+",
-
-
-def manifest(analysis, name):
-    return str(manifests.folder(RESULTS) / analysis / f"{name}.json")
-
-
-def log_of(analysis, name):
-    return str(RESULTS / "logs" / analysis / f"{name}.log")
-
-
-def table(analysis, name):
-    return str(RESULTS / analysis / "tables" / f"{name}.csv")
-
-
-def job(script, settings=None, modules=(), **triggers):
-    """A job's whole view of the config, with the hash of its code and whatever else must rerun it.
-
-    Scripts read nothing else of the config, so no change can slip past Snakemake's params trigger.
-    """
-    code = code_hash(WORKFLOW / "scripts" / script, *modules)
-    view = {"results": CONFIG.results, "seed": CONFIG.seed, "settings": settings}
-    return json.dumps(view | triggers | {"code": code})
+def result(name):
+    return str(RESULTS / name)
 
 
 def section(analysis, only=None, without=None):
     return getattr(CONFIG, analysis).model_dump(mode="json", include=only, exclude=without)
 
 
-def own_files(analysis):
-    """The content of polygons, tables and code that the config names."""
-    return [file_hash(path) for path in CONFIG.own_files(analysis)]
+def step(script, settings=None, needs=(), name=None, analysis=None, **more):
+    """One run of scripts/<script>.py, which sees these settings and the packs of `needs`."""
+    folder, stem = script.split("/")
+    place = steps.steps_folder(RESULTS, analysis or folder) / ".".join(filter(None, (stem, name)))
+    return steps.define(place, f"{script}.py", settings, needs, **more)
+
+
+def pack(pattern):
+    return result(f"cache/steps/{pattern}.{{key}}.zip")
+
+
+def log_of(pattern):
+    return result(f"logs/{pattern}.{{key}}.log")
+
+
+def force(*paths):
+    """Snakemake judges by time stamps and by its own records, both of which can mislead. We judge by content."""
+    if RUN.is_main:
+        workflow.dag.forcefiles.update(map(str, paths))
+
+
+@cache
+def checked(wanted):
+    if RUN.is_main and not steps.is_whole(wanted, RESULTS):
+        publishing.require_writable(wanted.pack.parent)
+        force(wanted.pack)
+    return str(wanted.pack)
+
+
+def step_for(define, wildcards):
+    with plain_errors():
+        return define(**{name: value for name, value in wildcards.items() if name != "key"})
+
+
+def packs(wanted):
+    with plain_errors():
+        return [checked(each) for each in wanted]
+
+
+def needs_of(define):
+    """A rule's input."""
+    return lambda wildcards: packs(step_for(define, wildcards).needs)
+
+
+def job_of(define, **more):
+    """A rule's parameter. It takes `output` so that Snakemake does not track it: the key has all that counts."""
+
+    def job(wildcards, output):
+        given = {name: value(wildcards) for name, value in more.items()}
+        about = {"spec": step_for(define, wildcards).spec, "key": wildcards.get("key"), "started": RUN.started}
+        return about | given
+
+    return job
+
+
+def record_after(awaited, wanted, **wildcards):
+    """The record of a checkpoint's step. Until that has run, Snakemake puts off whatever asks for it."""
+    checked(wanted)
+    if RUN.is_main:
+        awaited.get(**wildcards)
+    return record_of(wanted.pack)
 
 
 def growing(amount):

@@ -1,67 +1,84 @@
 # Compound events (Bevacqua et al. 2023).
 
 
+@cache
+def attribution():
+    return step("compound/attribution", section("compound")["attribution"], seed=CONFIG.seed)
+
+
+@cache
+def event(name):
+    """It sees no other event, so a change to one leaves the others as they are."""
+    own = planned("compound", "analyses", name)["event"]
+    settings = section("compound", without={"ensembles", "global_temperature", "attribution"})
+    settings["events"] = {own: settings["events"][own]}
+    watched = CONFIG.own_files("compound")
+    return step("compound/event", settings, batches_for("compound", name), name, seed=CONFIG.seed, watched=watched)
+
+
+@cache
+def compound_summary():
+    settings = section("compound", only={"storyline_region"}) | {"events": list(CONFIG.compound.active_events)}
+    needs = [event(name) for name in plan_of("compound")["analyses"]]
+    return step("compound/summary", settings, needs, watched=CONFIG.own_files("compound"))
+
+
+def compound_source(name):
+    """The step that makes the data file or table of this name."""
+    if name == "attribution":
+        return attribution()
+    return event(name) if name in plan_of("compound")["analyses"] else compound_summary()
+
+
 rule compound_attribution:
     output:
-        manifest("compound", "attribution"),
-        table("compound", "attribution"),
+        pack("compound/attribution"),
     log:
-        log_of("compound", "attribution"),
+        log_of("compound/attribution"),
     threads: 1
     resources:
         mem_mb=growing(700),
         runtime=growing(5 if CONFIG.compound.attribution.thresholds == "true" else 60),
     params:
-        job=lambda _: job("compound/attribution.py", section("compound")["attribution"]),
+        job=job_of(attribution),
     script:
         "../../scripts/compound/attribution.py"
 
 
 rule compound_events:
     input:
-        group_inputs("compound"),
+        needs_of(event),
     output:
-        manifest("compound", "ensembles/{group}"),
+        pack("compound/event.{name}"),
     log:
-        log_of("compound", "events/{group}"),
+        log_of("compound/event.{name}"),
     threads: 2
     resources:
-        mem_mb=growing(lambda wildcards: 800 + plan_of("compound")[wildcards.group]["memory_mb"]),
-        runtime=growing(
-            lambda wildcards: 10
-            + group_bytes("compound", wildcards.group) / 1e9
-            + CONFIG.compound.vine_refits * CONFIG.compound.vine_members / 100
-        ),
+        mem_mb=growing(lambda w: 800 + planned("compound", "analyses", w.name)["memory_mb"]),
+        runtime=growing(lambda w: 10 + gigabytes("compound", w.name) + CONFIG.compound.vine_refits * CONFIG.compound.vine_members / 100),
     params:
-        job=lambda _: job(
-            "compound/events.py",
-            section("compound", without={"ensembles", "global_temperature", "attribution"}),
-            files=own_files("compound"),
-        ),
+        job=job_of(event),
     script:
-        "../../scripts/compound/events.py"
+        "../../scripts/compound/event.py"
 
 
 rule compound_summary:
     input:
-        lambda _: [manifest("compound", f"ensembles/{group}") for group in groups_of("compound")],
+        needs_of(compound_summary),
     output:
-        manifest("compound", "summary"),
+        pack("compound/summary"),
     log:
-        log_of("compound", "summary"),
+        log_of("compound/summary"),
     threads: 1
     resources:
-        mem_mb=growing(lambda _: 700 + sum(group["memory_mb"] for group in groups_of("compound").values()) / 8),
+        mem_mb=growing(lambda _: 700 + sum(each["memory_mb"] for each in plan_of("compound")["analyses"].values()) / 8),
         runtime=growing(10),
     params:
-        job=lambda _: job(
-            "compound/summary.py", section("compound", without={"attribution"}), files=own_files("compound")
-        ),
+        job=job_of(compound_summary),
     script:
         "../../scripts/compound/summary.py"
 
 
 rule compound:
     input:
-        all_batches("compound"),
-        manifest("compound", "figures"),
+        lambda _: published("compound"),

@@ -1,46 +1,58 @@
 # Emergent constraints (Schlund et al. 2020).
 
 
+@cache
+def measurement(name):
+    settings, watched = section("constraints", only={"own"}), CONFIG.own_files("constraints")
+    return step("constraints/measure", settings, batches_for("constraints", name), name, watched=watched)
+
+
+@cache
+def constraints_summary():
+    needs = [*map(measurement, plan_of("constraints")["analyses"]), *batches("constraints", "observations")]
+    return step("constraints/summary", section("constraints"), needs, watched=CONFIG.own_files("constraints"))
+
+
+def constraints_source(name):
+    """The step that makes the data file of this name."""
+    ensemble = name.removeprefix("models_")
+    return measurement(ensemble) if ensemble != name and ensemble in plan_of("constraints")["analyses"] else constraints_summary()
+
+
 rule constraints_measure:
     input:
-        group_inputs("constraints"),
+        needs_of(measurement),
     output:
-        manifest("constraints", "ensembles/{group}"),
+        pack("constraints/measure.{name}"),
     log:
-        log_of("constraints", "measure/{group}"),
+        log_of("constraints/measure.{name}"),
     threads: 1
     resources:
-        mem_mb=growing(lambda wildcards: 500 + plan_of("constraints")[wildcards.group]["memory_mb"]),
-        runtime=growing(lambda wildcards: 10 + group_bytes("constraints", wildcards.group) / 1e10),
+        mem_mb=growing(lambda w: 500 + planned("constraints", "analyses", w.name)["memory_mb"]),
+        runtime=growing(lambda w: 10 + gigabytes("constraints", w.name) / 10),
     params:
-        job=lambda _: job(
-            "constraints/measure.py", section("constraints", only={"own"}), files=own_files("constraints")
-        ),
+        job=job_of(measurement),
     script:
         "../../scripts/constraints/measure.py"
 
 
 rule constraints_summary:
     input:
-        measured=lambda _: [manifest("constraints", f"ensembles/{group}") for group in groups_of("constraints")],
-        observations=lambda _: batches_of("constraints", groups_of("constraints", "observations").values()),
+        needs_of(constraints_summary),
     output:
-        manifest("constraints", "summary"),
-        table("constraints", "models"),
-        table("constraints", "constraints"),
+        pack("constraints/summary"),
     log:
-        log_of("constraints", "summary"),
+        log_of("constraints/summary"),
     threads: 1
     resources:
         mem_mb=growing(4000 if CONFIG.constraints.observations else 700),
         runtime=growing(10),
     params:
-        job=lambda _: job("constraints/summary.py", section("constraints"), files=own_files("constraints")),
+        job=job_of(constraints_summary),
     script:
         "../../scripts/constraints/summary.py"
 
 
 rule constraints:
     input:
-        all_batches("constraints"),
-        manifest("constraints", "figures"),
+        lambda _: published("constraints"),

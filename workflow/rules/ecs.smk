@@ -1,30 +1,26 @@
 # The assessment of climate sensitivity (Sherwood et al. 2020).
 
-from climrepro.ecs.evidence import load_evidence
-from climrepro.paths import digest
+
+@cache
+def assessment():
+    return step("ecs/summary", section("ecs"), watched=CONFIG.own_files("ecs"))
 
 
 rule ecs_assess:
     output:
-        manifest("ecs", "summary"),
-        table("ecs", "posterior"),
+        pack("ecs/summary"),
     log:
-        log_of("ecs", "assess"),
+        log_of("ecs/summary"),
     threads: 1
     resources:
         mem_mb=growing(1500),
         runtime=growing(10),
     params:
-        job=lambda _: job(
-            "ecs/assess.py",
-            section("ecs"),
-            files=own_files("ecs"),
-            evidence=digest([load_evidence(name).tree for name in CONFIG.ecs.sets()]),
-        ),
+        job=job_of(assessment),
     script:
-        "../../scripts/ecs/assess.py"
+        "../../scripts/ecs/summary.py"
 
 
 rule ecs:
     input:
-        manifest("ecs", "figures"),
+        lambda _: published("ecs"),

@@ -1,139 +1,173 @@
 # From raw files to the cache.
 
-from functools import cache
+from climrepro.demo.settings import MODELS, OBSERVATIONS
 
-from climrepro.archive.listing import fingerprint
+SYNTHETIC_FOLDERS = [RESULTS / "synthetic" / name for name in (*MODELS, OBSERVATIONS)]
+SYNTHETIC_PACK = steps.steps_folder(RESULTS, "ingest") / "synthetic.zip"
 
-SYNTHETIC_ARCHIVE = manifest("synthetic", "archive")
 
-
-def plan_of(analysis):
-    """The analysis's groups and their batches, known once its catalogue has run."""
-    if IS_MAIN:
-        checkpoints.catalogue.get(analysis=analysis)
-    path = RESULTS / "cache" / "plans" / f"{analysis}.json"
-    return read_plan(path, path.stat().st_mtime_ns)
+wildcard_constraints:
+    analysis="|".join(ANALYSES),
+    name="[^/]+",
+    key="[0-9a-f]{16}",
 
 
 @cache
-def read_plan(path, time_stamp):
-    return read_json(path)
-
-
-def groups_of(analysis, kind="ensemble"):
-    plan = plan_of(analysis) if CONFIG.datasets_of(analysis) else {}
-    return {key: group for key, group in plan.items() if kind in (group["kind"], None)}
-
-
-def batches_of(analysis, groups):
-    return [manifest(analysis, f"ingest/{batch}") for group in groups for batch in group["batches"]]
-
-
-def all_batches(*analyses):
-    """Targets ask for these by name, or a lost cache file would go unnoticed behind finished results."""
-    return lambda _: [path for name in analyses for path in batches_of(name, groups_of(name, None).values())]
-
-
-def group_inputs(analysis):
-    """For the job of one ensemble: its batches and those of the observations."""
-    return lambda wildcards: batches_of(
-        analysis, [plan_of(analysis)[wildcards.group], *groups_of(analysis, "observations").values()]
-    )
-
-
-def group_bytes(analysis, group):
-    return sum(batch["bytes"] for batch in plan_of(analysis)[group]["batches"].values())
-
-
-def batch_of(wildcards):
-    return plan_of(wildcards.analysis)[wildcards.batch.rpartition(".")[0]]["batches"][wildcards.batch]
+def synthetic():
+    """Its pack has no key in its name, as the rule's other outputs cannot have one."""
+    archive = steps.Step(SYNTHETIC_PACK, step("ingest/synthetic", section("synthetic"), seed=CONFIG.seed).spec, ())
+    ours = record_of(SYNTHETIC_PACK).get("cached", {})
+    for path in (path for folder in SYNTHETIC_FOLDERS for path in folder.glob("[!.]*")):
+        if (name := path.relative_to(RESULTS).as_posix()) not in ours:
+            publishing.require_ours(RESULTS, name)
+            force(SYNTHETIC_PACK)
+    return archive
 
 
 @cache
-def listing(name):
-    """Names, sizes and time stamps, so that even a file replaced by an older one is noticed."""
-    return fingerprint(CONFIG.datasets[name].files) if IS_MAIN and not CONFIG.is_synthetic else ""
-
-
-def catalogue_job(wildcards):
-    analysis = wildcards.analysis
+def catalogue(analysis):
+    if CONFIG.is_synthetic and CONFIG.datasets_of(analysis):
+        record_after(checkpoints.synthetic_archive, synthetic())
     datasets = CONFIG.datasets_of(analysis)
     settings = {
         "needs": section(analysis, only=getattr(CONFIG, analysis).needed_keys()),
         "datasets": {name: dataset.model_dump(mode="json") for name, dataset in datasets.items()},
         "products": {name: product.model_dump(mode="json") for name, product in CONFIG.products.items()},
+        "listings": [RUN.listing(name) for name in datasets],
     }
-    modules = (f"climrepro.{analysis}.needs", "climrepro.archive.ingest")
-    return job("ingest/catalogue.py", settings, modules, listing=[listing(name) for name in datasets])
+    needs = [synthetic()] if CONFIG.is_synthetic else []
+    return step("ingest/catalogue", settings, needs, analysis=analysis, modules=["climrepro.archive.reduce.ingest"])
 
 
-rule synthetic_archive:
+def has_plan(analysis):
+    """An analysis without datasets has one only to clear the cache of those that it once had."""
+    folder = steps.cache_folder(RESULTS, analysis)
+    return analysis in READING_ANALYSES and bool(CONFIG.datasets_of(analysis) or folder.is_dir())
+
+
+def plan_of(analysis):
+    """The analysis's `batches`, and its `analyses`: one for each ensemble, or for each event in an ensemble."""
+    if not has_plan(analysis):
+        return {"batches": {}, "analyses": {}}
+    return record_after(checkpoints.catalogue, catalogue(analysis), analysis=analysis, key=catalogue(analysis).key)
+
+
+def planned(analysis, kind, name):
+    if name not in plan_of(analysis)[kind]:
+        raise ClimreproError(f"{analysis} has no {name!r}, only {', '.join(plan_of(analysis)[kind]) or 'none'}.")
+    return plan_of(analysis)[kind][name]
+
+
+@cache
+def batch(analysis, name):
+    return step("ingest/read", planned(analysis, "batches", name)["digest"], name=name, analysis=analysis)
+
+
+def batches(analysis, kind=None):
+    return [batch(analysis, name) for name, about in plan_of(analysis)["batches"].items() if kind in (None, about["kind"])]
+
+
+def batches_for(analysis, name):
+    """Those of one ensemble, then those of the observations."""
+    own = [batch(analysis, each) for each in planned(analysis, "analyses", name)["batches"]]
+    return own + batches(analysis, "observations")
+
+
+def gigabytes(analysis, name):
+    return sum(planned(analysis, "batches", each)["bytes"] for each in planned(analysis, "analyses", name)["batches"]) / 1e9
+
+
+def ingest_steps(analysis):
+    return [catalogue(analysis), *batches(analysis)] if has_plan(analysis) else []
+
+
+@cache
+def audit():
+    return step("ingest/audit", needs=[each for analysis in READING_ANALYSES for each in ingest_steps(analysis)])
+
+
+def rereads(_):
+    return RUN.rereads(rules.read.rule in workflow.dag.forcerules)
+
+
+checkpoint synthetic_archive:
     output:
-        SYNTHETIC_ARCHIVE,
+        str(SYNTHETIC_PACK),
+        [directory(folder) for folder in SYNTHETIC_FOLDERS],
     log:
-        log_of("synthetic", "archive"),
+        result("logs/ingest/synthetic.log"),
+    localrule: True
     threads: 1
     resources:
         mem_mb=growing(1000),
         runtime=growing(5 + CONFIG.synthetic.members // 10),
     params:
-        job=lambda _: job("ingest/synthetic.py", section("synthetic")),
+        job=job_of(synthetic),
     script:
         "../../scripts/ingest/synthetic.py"
 
 
+# Snakemake deletes a rule's outputs before each rerun, so the cache has a rule of its own that has no cause to rerun.
+rule cache_folder:
+    output:
+        directory(steps.cache_folder(RESULTS, "{analysis}")),
+    localrule: True
+    shell:
+        "mkdir -p {output:q}"
+
+
 checkpoint catalogue:
     input:
-        [SYNTHETIC_ARCHIVE] if CONFIG.is_synthetic else [],
+        needs_of(catalogue),
+        ancient(str(steps.cache_folder(RESULTS, "{analysis}"))),
     output:
-        str(RESULTS / "cache" / "plans" / "{analysis}.json"),
+        pack("{analysis}/catalogue"),
     log:
-        log_of("{analysis}", "catalogue"),
+        log_of("{analysis}/catalogue"),
     localrule: True
     threads: 1
     resources:
         mem_mb=growing(1500),
         runtime=growing(60),
     params:
-        job=catalogue_job,
+        job=job_of(catalogue, reread=rereads),
     script:
         "../../scripts/ingest/catalogue.py"
 
 
 rule read:
     output:
-        manifest("{analysis}", "ingest/{batch}"),
+        pack("{analysis}/read.{name}"),
     log:
-        log_of("{analysis}", "read/{batch}"),
+        log_of("{analysis}/read.{name}"),
     threads: 2
     resources:
         mem_mb=growing(1000),
-        runtime=growing(lambda wildcards: 10 + batch_of(wildcards)["bytes"] / 1e9),
+        runtime=growing(lambda w: 10 + planned(w.analysis, "batches", w.name)["bytes"] / 1e9),
     params:
-        job=lambda wildcards: job("ingest/read.py", batch=batch_of(wildcards)["digest"]),
+        job=job_of(batch, reread=rereads, plan=lambda w: str(catalogue(w.analysis).pack)),
     script:
         "../../scripts/ingest/read.py"
 
 
 rule audit:
     input:
-        all_batches(*READING_ANALYSES),
+        needs_of(audit),
     output:
-        str(RESULTS / "audit.csv"),
+        pack("ingest/audit"),
     log:
-        log_of("ingest", "audit"),
+        log_of("ingest/audit"),
     localrule: True
     threads: 1
     resources:
-        mem_mb=growing(1000),
+        mem_mb=growing(500),
         runtime=growing(5),
     params:
-        job=lambda _: job("ingest/audit.py"),
+        job=job_of(audit),
     script:
         "../../scripts/ingest/audit.py"
 
 
 rule ingest:
     input:
-        all_batches(*READING_ANALYSES),
-        str(RESULTS / "audit.csv"),
+        result("audit.csv"),

@@ -1,69 +1,88 @@
 # Results across the papers, the scorecard and the results page.
 
-CLOSING_LINES = RESULTS / "cache" / "summary.txt"
+
+def paper_steps():
+    return [each for analysis in ANALYSES if analysis != "synthesis" for each in data_steps(analysis)]
+
+
+@cache
+def synthesis_summary():
+    settings = section("synthesis") | {"region": section("compound")["storyline_region"]}
+    return step("synthesis/summary", settings, paper_steps(), watched=CONFIG.own_files("compound"))
+
+
+@cache
+def scorecard():
+    return step("synthesis/scorecard", needs=[*paper_steps(), attribution()])
+
+
+@cache
+def page():
+    return step("synthesis/page", needs=[*map(collection, ANALYSES), *paper_steps(), scorecard()])
+
+
+def closing_lines():
+    index = RESULTS / "index.html"
+    if not index.is_file() or index.stat().st_mtime < RUN.started:
+        return ""
+    return f"{record_of(page().pack)['closing']} {index}\n"
 
 
 rule synthesis_summary:
     input:
-        [manifest(analysis, "summary") for analysis in ANALYSES],
+        needs_of(synthesis_summary),
     output:
-        manifest("synthesis", "summary"),
+        pack("synthesis/summary"),
     log:
-        log_of("synthesis", "summary"),
+        log_of("synthesis/summary"),
     localrule: True
     threads: 1
     resources:
         mem_mb=growing(1000),
         runtime=growing(5),
     params:
-        job=lambda _: job(
-            "synthesis/summary.py",
-            {"synthesis": section("synthesis"), "region": section("compound")["storyline_region"]},
-        ),
+        job=job_of(synthesis_summary),
     script:
         "../../scripts/synthesis/summary.py"
 
 
 rule scorecard:
     input:
-        [manifest(analysis, step) for analysis in ANALYSES for step in STEPS[analysis]],
+        needs_of(scorecard),
     output:
-        str(RESULTS / "scorecard.csv"),
+        pack("synthesis/scorecard"),
     log:
-        log_of("synthesis", "scorecard"),
+        log_of("synthesis/scorecard"),
     localrule: True
     threads: 1
     resources:
         mem_mb=growing(500),
         runtime=growing(5),
     params:
-        job=lambda _: job("synthesis/scorecard.py"),
+        job=job_of(scorecard),
     script:
         "../../scripts/synthesis/scorecard.py"
 
 
 rule page:
     input:
-        figures=[manifest(analysis, "figures") for analysis in FIGURES],
-        scorecard=str(RESULTS / "scorecard.csv"),
-        audit=str(RESULTS / "audit.csv"),
+        needs_of(page),
     output:
-        str(RESULTS / "index.html"),
-        str(CLOSING_LINES),
+        pack("synthesis/page"),
     log:
-        log_of("synthesis", "page"),
+        log_of("synthesis/page"),
     localrule: True
     threads: 1
     resources:
         mem_mb=growing(500),
         runtime=growing(5),
     params:
-        job=lambda _: job("synthesis/page.py"),
+        job=job_of(page),
     script:
         "../../scripts/synthesis/page.py"
 
 
 rule synthesis:
     input:
-        manifest("synthesis", "figures"),
-        str(RESULTS / "scorecard.csv"),
+        lambda _: published("synthesis"),
+        result("scorecard.csv"),

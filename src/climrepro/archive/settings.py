@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from climrepro.settings import OneOrMore, Section, Year
+from climrepro.core.settings import OneOrMore, Section, Year
 
 
 class Spelling(Section):

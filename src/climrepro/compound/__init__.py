@@ -1,1 +1,6 @@
 """Compound events and their uncertainty (Bevacqua et al. 2023)."""
+
+import lazy_loader
+
+# The names are in __init__.pyi. Each is imported at its first use, so that checking a config stays quick.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
 
 _BLOCK_PAIRS = 4_000_000
 

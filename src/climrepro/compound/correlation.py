@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
+from climrepro.core.time.trends import linear_trend
 
 _BLOCK_VALUES = 130_000
 # Up to this length, comparing all pairs of years beats sorting each series.
@@ -25,24 +26,16 @@ def spearman(x: Array, y: Array, detrend: bool = True) -> Array:
 def _spearman(a: Array, b: Array, detrend: bool) -> Array:
     valid = ~np.isnan(a + b)
     whole = bool(valid.all())
+    if not whole:
+        a, b = (np.where(valid, values, np.nan) for values in (a, b))
     if detrend:
-        a, b = (_residuals(values, valid, whole) for values in (a, b))
-    a, b = (_centred_ranks(values if whole else np.where(valid, values, np.nan)) for values in (a, b))
+        # An offset changes no rank, and differences from one of the values keep the most digits.
+        a, b = (values - (values[0] if whole else np.fmin.reduce(values, axis=0)) for values in (a, b))
+        a, b = a - linear_trend(a), b - linear_trend(b)
+    a, b = _centred_ranks(a), _centred_ranks(b)
     ab, aa, bb = (np.einsum("yc,yc->c", one, other).astype(float) for one, other in ((a, b), (a, a), (b, b)))
     defined = (aa * bb > 0) & (valid.sum(axis=0) >= MIN_YEARS if not whole else len(a) >= MIN_YEARS)
     return np.divide(ab, np.sqrt(aa * bb), out=np.full(ab.shape, np.nan), where=defined)
-
-
-def _residuals(values: Array, valid: Array, whole: bool) -> Array:
-    """Departures from the linear trend, up to a constant, which changes no rank."""
-    time = np.arange(len(values), dtype=values.dtype) - (len(values) - 1) / 2
-    if whole:
-        values = values - values[0]
-        return values - np.outer(time, time @ values / (time @ time))
-    with np.errstate(invalid="ignore", divide="ignore"):
-        values = np.where(valid, values - np.fmin.reduce(values, axis=0), 0)
-        centred = (time[:, None] - time @ valid / valid.sum(axis=0)) * valid
-        return values - centred * ((centred * values).sum(axis=0) / (centred**2).sum(axis=0))
 
 
 def _centred_ranks(values: Array) -> Array:

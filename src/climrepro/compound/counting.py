@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from climrepro.arrays import Array
 from climrepro.compound.thresholds import Threshold
+from climrepro.core.arrays import Array
 
 
 class Counts(NamedTuple):

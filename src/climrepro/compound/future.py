@@ -3,71 +3,68 @@
 import numpy as np
 import xarray as xr
 
-from climrepro.arrays import Array
-from climrepro.compound.context import Context, border, on_grid, region_name, regional_mean, several
 from climrepro.compound.correlation import spearman
-from climrepro.compound.samples import Period, YearlyEvent
-from climrepro.compound.storylines import export
+from climrepro.compound.samples import YearlyEvent
+from climrepro.compound.study import border, joined, regional_mean
 from climrepro.compound.uncertainty import member_at
-from climrepro.errors import NotAvailable
-from climrepro.outputs import with_rows
+from climrepro.core.arrays import Array
+from climrepro.core.coordinates import on_grid
+from climrepro.core.errors import NotAvailable
+from climrepro.core.notes import Note
+from climrepro.core.settings import Period, region_name
 
 
-def reachable(context: Context, data: YearlyEvent) -> dict[float, Period]:
-    windows = {level: window for level, window in context.windows.items() if window[1] <= data.last_year}
-    for level in context.windows.keys() - windows.keys():
-        context.out.leave_out(
-            f"{context.name} at {level:g} K", f"its variables end in {data.last_year}", context.inputs.name
-        )
-    return windows
+def reachable(data: YearlyEvent, periods: dict[float, Period]) -> dict[float, Period]:
+    """The warming levels whose periods the event's own variables cover."""
+    for level in (level for level, period in periods.items() if period[1] > data.last_year):
+        detail = f"{data.study.name} at {level:g} K: its variables end in {data.last_year}"
+        data.study.notes.append(Note("left out", detail, data.study.ensemble))
+    return {level: period for level, period in periods.items() if period[1] <= data.last_year}
 
 
-def at_warming_levels(context: Context, data: YearlyEvent) -> xr.Dataset:
-    windows = reachable(context, data)
-    if not windows:
+def at_warming_levels(data: YearlyEvent, periods: dict[float, Period]) -> xr.Dataset:
+    study, periods = data.study, reachable(data, periods)
+    if not periods:
         raise NotAvailable("the ensemble reaches no warming level")
     result, frequencies = xr.Dataset(), []
-    for level, window in windows.items():
-        samples = data.samples(window)
+    for level, period in periods.items():
+        samples = data.samples(period)
         frequencies.append(data.counts(samples).frequency())
-        if level == context.settings.warming_levels[0] and len(samples) > 1:
-            with context.optional("The change in correlation"):
-                result = _correlation_change(context, data, samples, level)
-            with context.optional("The storyline members"):
-                _export_storylines(context, data, frequencies[-1], window)
-    return result.assign(future_frequency=on_grid(np.array(frequencies), data.grid, "level", "member")).assign_coords(
-        level=list(windows)
-    )
+        if level == study.settings.warming_levels[0] and len(samples) > 1:
+            with study.optional("The change in correlation"):
+                result = change_in_correlation(data, samples, level)
+            with study.optional("The storyline members"):
+                study.needs_several_members()
+                regional = regional_mean(frequencies[-1], study.grid, study.settings.storyline_region)
+                low, high = (study.members[member] for member in (regional.argmin(), regional.argmax()))
+                result.attrs |= {"low_risk_member": low, "high_risk_member": high, "risk_years": list(period)}
+    future = {"future_frequency": on_grid(np.array(frequencies), study.grid, "level", "member")}
+    return joined(result, xr.Dataset(future, {"level": list(periods)}))
 
 
-def _correlation_change(context: Context, data: YearlyEvent, future: list[Array], level: float) -> xr.Dataset:
-    several(len(data.members))
-    region = context.settings.correlation_region
+def change_in_correlation(data: YearlyEvent, future: list[Array], level: float) -> xr.Dataset:
+    study = data.study
+    study.needs_several_members()
+    grid, region = study.grid, study.settings.correlation_region
     change = spearman(future[0], future[1]) - spearman(data.past[0], data.past[1])
-    spread = 2 * change.std(axis=0, ddof=1)
     result = xr.Dataset(
         {
-            "correlation_change": on_grid(change.mean(axis=0), data.grid),
-            "correlation_uncertainty": on_grid(spread, data.grid),
-        },
-        attrs={"correlation_level": level},
+            "correlation_change": on_grid(change.mean(axis=0), grid),
+            "correlation_uncertainty": on_grid(2 * change.std(axis=0, ddof=1), grid),
+            "correlation_level": level,
+        }
     )
-    with context.optional("The members that span the change in correlation"):
-        regional = regional_mean(change, data.grid, region)
-        chosen = [member_at(regional, percentile) for percentile in (5, 95)]
-        row = context.labels | {"level": level, "region": region_name(region), "mean_change": regional.mean()}
-        row |= {"twice_sd": 2 * regional.std(ddof=1), "p05": regional[chosen[0]], "p95": regional[chosen[1]]}
-        row |= {"p05_member": data.members[chosen[0]], "p95_member": data.members[chosen[1]]}
-        extremes = on_grid(change[chosen], data.grid, "percentile")
-        result = with_rows(
-            result.assign({"correlation_members": extremes} | border("correlation_region", region)), correlation=[row]
-        )
+    with study.optional("The members that span the change in correlation"):
+        regional = regional_mean(change, grid, region)
+        low, high = (member_at(regional, percentile) for percentile in (5, 95))
+        result = result.assign(
+            **border("correlation_region", region),
+            correlation_members=on_grid(change[[low, high]], grid, "percentile"),
+            correlation_mean_change=regional.mean(),
+            correlation_twice_sd=2 * regional.std(ddof=1),
+            correlation_p05=regional[low],
+            correlation_p95=regional[high],
+        ).assign_coords(percentile=[5, 95])
+        result.attrs |= {"correlation_region": region_name(region)}
+        result.attrs |= {"correlation_p05_member": study.members[low], "correlation_p95_member": study.members[high]}
     return result
-
-
-def _export_storylines(context: Context, data: YearlyEvent, frequency: Array, window: Period) -> None:
-    several(len(data.members))
-    regional = regional_mean(frequency, data.grid, context.settings.storyline_region)
-    for label, member in (("low", int(regional.argmin())), ("high", int(regional.argmax()))):
-        fields = [data.fields_of(driver)[member] for driver in context.event.drivers]
-        export(context, label, [(field, field.steps_in(window)) for field in fields])

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import Field, field_validator, model_validator
 
-from climrepro.settings import ANNUAL, OneOrMore, Percent, Region, Season, Section, Year, Years
+from climrepro.core.settings import ANNUAL, OneOrMore, Percent, Region, Season, Section, Year, Years
 
 Correlation = Annotated[float, Field(ge=-0.95, le=0.95)]
 
@@ -41,6 +41,10 @@ class Driver(Section):
     @property
     def yearly(self) -> bool:
         return self.period not in ("day", "month")
+
+    @property
+    def high(self) -> bool:
+        return self.tail == "high"
 
     @property
     def step(self) -> Literal["day", "month", "year"]:
@@ -81,11 +85,9 @@ class Event(Section):
     def yearly(self) -> bool:
         return self.drivers[0].yearly
 
-    def needs(self) -> list[tuple[str, Literal["day", "month", "year"]]]:
-        """The variables and time steps to read."""
-        warm = any(driver.period == "warm season" for driver in self.drivers)
-        needed = [(driver.variable, driver.step) for driver in self.drivers]
-        return list(dict.fromkeys([*needed, ("tas", "month")] if warm else needed))
+    @property
+    def kind(self) -> Literal["across", "yearly", "daily"]:
+        return "across" if self.across else "yearly" if self.yearly else "daily"
 
 
 class Attribution(Section):

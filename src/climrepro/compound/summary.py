@@ -1,53 +1,62 @@
 """The tables over all ensembles and events."""
 
+from collections.abc import Sequence
+
 import xarray as xr
 
-from climrepro.compound.partition import partition_event
-from climrepro.compound.settings import CompoundSettings
-from climrepro.errors import NotAvailable
-from climrepro.outputs import Outputs, derived, stacked, with_rows
-from climrepro.paths import slug
-
-TABLES = (
-    "frequencies",
-    "members_needed",
-    "sample_size",
-    "warming_levels",
-    "correlation",
-    "concurrent",
-    "storylines",
-    "vine_test",
-)
+from climrepro.compound.model_spread import partition
+from climrepro.compound.outputs import EVENT_TABLES, MEANINGS, MEMBER_FREQUENCIES, PARTITION
+from climrepro.core.names import slug
+from climrepro.core.notes import Note, optional
+from climrepro.core.provenance import Provenance, notes_of
+from climrepro.core.results import Results
 
 
-def summarise(results: dict[str, xr.Dataset], settings: CompoundSettings, out: Outputs) -> None:
-    """`results` holds each event of each ensemble under the name of its data file."""
-    if not results:
-        out.leave_out("The events", "`compound.ensembles` names no dataset that allows one")
-        return
-    provenance = derived(out.provenance.settings, out.provenance.seed, results.values())
-    tables = {name: stacked(results.values(), name).drop_duplicates() for name in TABLES}
-    index, partitions = [], []
-    for name in settings.active_events:
-        own = {file: result for file, result in results.items() if result.attrs["event"] == name}
-        index += [
-            {"file": file, **{key: result.attrs[key] for key in ("event", "ensemble", "kind", "model")}}
-            for file, result in own.items()
-        ]
-        if any(result.attrs["kind"] == "yearly" for result in own.values()):
-            try:
-                partitions.append(partition_event(name, list(own.values()), settings, out))
-                out.data(f"partition_{slug(name)}", partitions[-1], provenance)
-                index.append(
-                    {"file": f"partition_{slug(name)}", "event": name, "ensemble": "", "kind": "partition", "model": ""}
-                )
-            except NotAvailable as error:
-                out.leave_out(f"The uncertainty partition of {name}", error)
-    tables |= {
-        "partition": stacked(partitions, "partition"),
-        "future_regional_frequency": stacked(partitions, "regional"),
+def file_name(event: str, ensemble: str) -> str:
+    return f"{slug(event)}_{slug(ensemble)}"
+
+
+def summarise(analysed: Sequence[xr.Dataset], events: Sequence[str] = (), **settings: object) -> Results:
+    """Gather analysed events into the tables of a run, and partition the uncertainty of each.
+
+    Parameters
+    ----------
+    analysed : sequence of xarray.Dataset
+        Results of `analyse`, or of its parts, for any events and ensembles.
+    events : sequence of str, optional
+        The order of the events in figures. By default that of the results.
+    **settings
+        As for `partition`.
+
+    Returns
+    -------
+    Results
+        Tables such as `frequencies` and `partition`, and a dataset `partition_<event>` for each event that allows one.
+    """
+    results = Results()
+    if not analysed:
+        results.notes.append(Note("left out", "The events: `compound.ensembles` names no dataset that allows one"))
+        return results
+    files: dict[str, int] = {}
+    for name in dict.fromkeys([*events, *(result.attrs["event"] for result in analysed)]):
+        own = [result for result in analysed if result.attrs["event"] == name]
+        files |= {file_name(name, result.attrs["ensemble"]): result.sizes["member"] for result in own}
+        if any(result.attrs["kind"] == "yearly" for result in own):
+            with optional(results.notes, f"The uncertainty partition of {name}"):
+                results.data[f"partition_{slug(name)}"] = found = partition(own, **settings)
+                files[f"partition_{slug(name)}"] = found.sizes["run"]
+                results.notes += notes_of(found)
+    partitions = list(results.data.values())
+    for name, table in EVENT_TABLES.items():
+        sources = [result for result in analysed if table.needs in result.variables]
+        results.add_tables(Provenance.of(sources, settings), {name: table.rows(sources).drop_duplicates()})
+    tables = {
+        "partition": PARTITION.rows(partitions),
+        "future_regional_frequency": MEMBER_FREQUENCIES.rows(partitions).dropna(),
     }
-    for name, frame in tables.items():
-        if len(frame):
-            out.table(name, frame, provenance)
-    out.data("summary", with_rows(xr.Dataset(), index=index, **tables), provenance)
+    results.add_tables(Provenance.of(partitions, settings), tables)
+    overview = xr.Dataset({"members": ("file", list(files.values()))}, {"file": list(files)})
+    results.data["summary"] = MEANINGS.describe(
+        overview, "The events of a run", Provenance.of(analysed, settings).attributes()
+    )
+    return results

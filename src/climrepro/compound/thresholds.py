@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
 
 _TRANSPOSE_CELLS = 64
 # A cell is masked if ties at the threshold cost it this share of its extremes.

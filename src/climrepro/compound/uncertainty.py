@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from climrepro.arrays import Array
 from climrepro.compound.counting import Counts
+from climrepro.core.arrays import Array
 
 MIN_YEARS = 5
 _DRAWS = 10
@@ -74,7 +74,7 @@ class Partition(NamedTuple):
             return 100 * model / (model + self.internal)
 
 
-def partition(ensembles: Sequence[Array]) -> Partition:
+def split_uncertainty(ensembles: Sequence[Array]) -> Partition:
     """From two or more arrays (member, ...), each of two or more members."""
     variances = np.array([members.var(axis=0, ddof=1) for members in ensembles])
     between = np.var([members.mean(axis=0) for members in ensembles], axis=0, ddof=1)

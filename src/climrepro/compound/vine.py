@@ -10,7 +10,7 @@ import numpy as np
 import pyvinecopulib as pv
 from scipy.special import ndtr
 
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
 
 # As many quasi-random draws as match the precision of the paper's 31,000 random ones.
 DRAWS = 8192

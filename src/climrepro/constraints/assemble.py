@@ -1,17 +1,20 @@
 """The table of models and the table of observed values, each with the source of every row."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from climrepro import published
-from climrepro.constraints.own import all_predictors, read_values
+from climrepro.constraints.fits import Observation
+from climrepro.constraints.needs import all_predictors
 from climrepro.constraints.settings import ConstraintsSettings, Observed
-from climrepro.errors import DataError
-from climrepro.modelnames import model_key
-from climrepro.outputs import Outputs
+from climrepro.core.errors import DataError
+from climrepro.core.names import model_key
+from climrepro.core.notes import Note
 
 
-def model_table(computed: pd.DataFrame, settings: ConstraintsSettings, out: Outputs) -> pd.DataFrame:
+def model_table(computed: pd.DataFrame, settings: ConstraintsSettings) -> pd.DataFrame:
     """A row is wholly computed or wholly published; a computed model takes the place of its published row."""
     quantities = ["ECS", *all_predictors(settings.own)]
     printed = pd.DataFrame(published.models()).replace("", np.nan).assign(source="published")
@@ -29,14 +32,12 @@ def model_table(computed: pd.DataFrame, settings: ConstraintsSettings, out: Outp
     table[[*quantities, "index"]] = table[[*quantities, "index"]].astype(float)
     unnumbered = table["index"].isna()
     table.loc[unnumbered, "index"] = np.nan_to_num(table["index"].max()) + 1 + np.arange(unnumbered.sum())
-    for name, own in settings.own.items():
-        if own.table:
-            table[name] = _own_column(table, own.table, name, out)
     return table.astype({"index": int})
 
 
-def _own_column(table: pd.DataFrame, path: str, name: str, out: Outputs) -> list[float]:
-    values = read_values(path)
+def own_column(table: pd.DataFrame, own: pd.DataFrame, name: str, path: str, notes: list[Note]) -> list[float]:
+    """For each row of the table of models, the `x` that a user's table gives it by `ensemble` and `model`."""
+    values = {(row.ensemble.casefold(), model_key(row.model)): (row.model, row.x) for row in own.itertuples()}
     keys = [
         (ensemble.casefold(), model_key(model))
         for ensemble, model in zip(table["ensemble"], table["model"], strict=True)
@@ -45,12 +46,11 @@ def _own_column(table: pd.DataFrame, path: str, name: str, out: Outputs) -> list
     if not values.keys() & set(used):
         raise DataError(f"{path}: none of its models is in this run's ensembles. Spell them as in tables/models.csv.")
     for key in sorted(values.keys() - set(used)):
-        out.leave_out(name, f"{values[key][0]} of {path} is in no ensemble", model=values[key][0])
-    out.provenance.inputs.append(path)
+        notes.append(Note("left out", f"{name}: {values[key][0]} of {path} is in no ensemble", model=values[key][0]))
     return [values[key][1] if key in values else np.nan for key in used]
 
 
-def observed_table(measured: dict[str, float], settings: ConstraintsSettings) -> pd.DataFrame:
+def observations(measured: Mapping[str, float], settings: ConstraintsSettings) -> list[Observation]:
     rows = []
     for name, predictor in all_predictors(settings.own).items():
         printed = published.observations().get(name, {})
@@ -61,18 +61,12 @@ def observed_table(measured: dict[str, float], settings: ConstraintsSettings) ->
         if given.value is not None:
             value, source = given.value, "config"
         elif name in measured:
-            value, source = measured[name], "computed from " + ", ".join(settings.observations[name])
+            value, source = (
+                float(measured[name]),
+                "computed from " + ", ".join(settings.observations.get(name, ["your fields"])),
+            )
         else:
             value, source = (fallback.value or 0.0, f"published ({printed['dataset']})" if printed else "config")
         sd = fallback.sd if given.sd is None else given.sd
-        rows.append(
-            {
-                "constraint": name,
-                "title": predictor.title,
-                "units": predictor.units,
-                "observed": value,
-                "observed_sd": sd,
-                "observed_source": source,
-            }
-        )
-    return pd.DataFrame(rows)
+        rows.append(Observation(name, predictor.title, predictor.units, value, sd or 0.0, source))
+    return rows

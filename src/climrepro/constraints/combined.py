@@ -1,15 +1,24 @@
 """All constraints at once: ECS and the predictors as one Gaussian, after Bretherton and Caldwell (2020)."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from climrepro.arrays import Array
 from climrepro.constraints.regression import LIKELY_SDS
-from climrepro.constraints.skill import Weigh, scores
-from climrepro.errors import NotAvailable
+from climrepro.constraints.skill import Scores, Weigh, scores
+from climrepro.core.arrays import Array
+from climrepro.core.errors import NotAvailable
 
 MIN_MODELS = 8
+
+
+class Combined(NamedTuple):
+    models: int
+    best: float
+    sd: float
+    low: float
+    high: float
+    shrinkage: float
 
 
 class Joint(NamedTuple):
@@ -51,7 +60,7 @@ def fit_joint(values: Array, weights: Array) -> Joint:
     return Joint(mean, shrunk * np.outer(sd, sd), shrinkage, float(weights.sum()))
 
 
-def combine(values: Array, models: Array, weigh: Weigh, observed: Array, errors: Array) -> dict[str, Any]:
+def combine(values: Array, models: Array, weigh: Weigh, observed: Array, errors: Array) -> tuple[Combined, Scores]:
     """The combined constraint from (model, [ECS, predictors...]), with its leave-one-out check."""
     if values.shape[1] < 3 or weigh(models).sum() < MIN_MODELS:
         raise NotAvailable(f"it needs two constraints and {MIN_MODELS} independent models")
@@ -60,7 +69,4 @@ def combine(values: Array, models: Array, weigh: Weigh, observed: Array, errors:
     others = [fit_joint(values[kept], weigh(models[kept])) for kept in ~np.eye(models.size, dtype=bool)]
     predicted, error = np.array([fit.given(own[1:], 0 * errors) for fit, own in zip(others, values, strict=True)]).T
     check = scores(values[:, 0], predicted, error, np.array([fit.mean[0] for fit in others]))
-    found = {"best": best, "sd": sd, "low": best - LIKELY_SDS * sd, "high": best + LIKELY_SDS * sd}
-    return {"models": models.size, **found, "shrinkage": joint.shrinkage} | {
-        f"loo_{key}": value for key, value in check.items()
-    }
+    return Combined(models.size, best, sd, best - LIKELY_SDS * sd, best + LIKELY_SDS * sd, joint.shrinkage), check

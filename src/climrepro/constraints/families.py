@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from climrepro.arrays import Array
 from climrepro.constraints.settings import ConstraintsSettings
 from climrepro.constraints.skill import Weigh
+from climrepro.core.arrays import Array
 
 
 def weigher(settings: ConstraintsSettings) -> Weigh:

@@ -6,19 +6,21 @@ from typing import Self
 
 import numpy as np
 
-from climrepro.archive.steps import Axis
-from climrepro.arrays import Array
-from climrepro.errors import NotAvailable
-from climrepro.grids.grid import Grid, area_mean
-from climrepro.grids.regions import box_share, land_share
-from climrepro.grids.regrid import regridder
+from climrepro.core.arrays import Array, mean_of_valid, weighted_mean
+from climrepro.core.errors import NotAvailable
+from climrepro.core.grids.grid import Grid
+from climrepro.core.grids.regions import box_share, land_share
+from climrepro.core.grids.regrid import regridder
+from climrepro.core.time.axis import Axis
+from climrepro.core.time.means import mean_of_seen
 
 # A grid must cover this much of a predictor's box.
 MIN_BOX_COVERAGE = 0.95
+_BLOCK_VALUES = 4_000_000
 
 
 @dataclass(frozen=True)
-class Monthly:
+class MonthlyField:
     """Values (month, [level], lat, lon) over whole years."""
 
     values: Array
@@ -38,23 +40,26 @@ class Monthly:
 
     def climatology(self, months: tuple[int, ...] | None = None) -> Array:
         """The mean over the months that have a value, weighted by their length."""
-        weights = self.axis.days * (1 if months is None else np.isin(self.axis.keys % 12 + 1, months))
-        return area_mean(np.moveaxis(self.values, 0, -1), weights)
+        days = self.axis.days * (1 if months is None else np.isin(self.axis.keys % 12 + 1, months))
+        flat = self.values.reshape(len(days), -1)
+        blocks = np.array_split(flat, 1 + flat.size // _BLOCK_VALUES, axis=1)
+        return np.concatenate([mean_of_seen(block.astype(float), days) for block in blocks]).reshape(
+            self.values.shape[1:]
+        )
 
     def annual_cycle(self) -> Array:
         """The mean of each calendar month."""
-        by_year = self.values.reshape(-1, 12, *self.values.shape[1:])
-        return area_mean(np.moveaxis(by_year, 0, -1), np.ones(len(by_year)))
+        return mean_of_valid(self.values.reshape(-1, 12, *self.values.shape[1:]))
 
 
 @dataclass(frozen=True)
 class Fields:
     """The fields that a predictor declared, of one model or of the observations."""
 
-    load: Callable[[str], Monthly]
-    land_fraction: Monthly | None = None
+    load: Callable[[str], MonthlyField]
+    land_fraction: MonthlyField | None = None
 
-    def __getitem__(self, variable: str) -> Monthly:
+    def __getitem__(self, variable: str) -> MonthlyField:
         return self.load(variable)
 
     def ocean(self, grid: Grid) -> Array:
@@ -80,7 +85,7 @@ def box(grid: Grid, lat: tuple[float, float], lon: tuple[float, float] | None = 
 
 
 def mean_where(values: Array, selected: Array, weights: Array) -> Array:
-    return area_mean(np.where(selected, values, np.nan), weights)
+    return weighted_mean(np.where(selected, values, np.nan), weights)
 
 
 def slope(x: Array, y: Array) -> float:

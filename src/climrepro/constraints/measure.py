@@ -1,118 +1,169 @@
-"""ECS and the predictors of each model, and the observed predictors, from cached fields."""
+"""The predictors of a model or of the observations, and of each model of an ensemble."""
 
+from collections.abc import Mapping, Sequence
 from functools import cache, reduce
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from climrepro.archive.cache import Field
-from climrepro.archive.inputs import Inputs
-from climrepro.arrays import Array
-from climrepro.constraints.fields import Fields, Monthly
-from climrepro.constraints.gregory import Gregory, gregory
-from climrepro.constraints.own import all_predictors
-from climrepro.constraints.predictors import Predictor
-from climrepro.constraints.settings import ConstraintsNeeds
-from climrepro.errors import DataError, NotAvailable
-from climrepro.outputs import Outputs, with_rows
+from climrepro.constraints.fields import Fields, MonthlyField
+from climrepro.constraints.needs import Runs
+from climrepro.constraints.outputs import MEANINGS, cf_units
+from climrepro.constraints.predictors import PREDICTORS, Predictor
+from climrepro.constraints.sensitivity import gregory, one_member
+from climrepro.core.errors import ConfigError, DataError, NotAvailable
+from climrepro.core.fields import Field, Variables, field_of
+from climrepro.core.names import slug
+from climrepro.core.notes import Note, listed, optional
+from climrepro.core.provenance import Provenance
+from climrepro.core.quantities import QUANTITIES
+from climrepro.core.requests import Request
+from climrepro.core.results import along
+from climrepro.core.settings import Period
+from climrepro.core.time.axis import full_axis
+
+Sources = Variables | Sequence[Variables]
+
+
+class Model(NamedTuple):
+    """What one model has: the runs for ECS, and the variables of each predictor."""
+
+    fields: Mapping[str, Variables]
+    regression: tuple[Runs, Variables, Variables] | None = None
+
+
+def predictor(
+    name: str | Predictor,
+    fields: Sources,
+    observed: Sources | None = None,
+    *,
+    years: Period | None = None,
+    gaps: bool = False,
+) -> xr.DataArray:
+    """Compute one of the eleven predictors of Schlund et al. (2020).
+
+    `climrepro.constraints.predictors` gives the definition and the source of each.
+
+    Parameters
+    ----------
+    name : str
+        BRI, COX, LIP, SHD, SHL, SHS, SU, TIH, TII, VOL or ZHA.
+    fields : xarray.Dataset or mapping of DataArray
+        One run's monthly variables under their CMIP names, with `units`, along `time`, `lat`, `lon` and, where
+        needed, `plev`. `sftlf` gives the ocean, else Natural Earth does. Of a list of these, each fills the gaps of
+        those before it.
+    observed : same kinds, optional
+        The observed fields, for SU, TIH and TII, which measure a bias.
+    years : (int, int), optional
+        In place of the paper's years.
+    gaps : bool
+        Whether `fields` are observations, which may lack cells and levels.
+
+    Returns
+    -------
+    xarray.DataArray
+        One number, with its units.
+    """
+    chosen = PREDICTORS.get(name.upper()) if isinstance(name, str) else name
+    if chosen is None or chosen.compute is None:
+        raise ConfigError(f"{name!r} is no predictor; use one of {', '.join(sorted(PREDICTORS))}")
+    if chosen.bias and observed is None:
+        raise NotAvailable(f"{chosen.name} is measured against an observed field; pass one as `observed`")
+    used: list[Field] = []
+    requests = {r.variable: r._replace(years=years or r.years) for r in chosen.requests}
+    arguments = [_loader(fields, requests, gaps, chosen.ocean, used)]
+    if chosen.bias and observed is not None:
+        arguments.append(_loader(observed, requests, True, False, used))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        value = chosen.compute(*arguments)
+    if not np.isfinite(value):
+        raise NotAvailable("its fields have no values where the predictor needs them")
+    described = {"units": cf_units(chosen.units), "long_name": chosen.title}
+    return xr.DataArray(value, name=chosen.name, attrs=described | Provenance.of(used).origin())
 
 
 def measure_models(
-    ensemble: Inputs, observations: Inputs | None, predictors: dict[str, Predictor], out: Outputs
+    ensemble: str, models: Mapping[str, Model], observed: Mapping[str, Sources], predictors: Mapping[str, Predictor]
 ) -> xr.Dataset:
-    rows, fits, regressions = [], [], []
-    for model, facts in ensemble.facts.items():
-        row: dict[str, Any] = {"ensemble": ensemble.name, "model": model or ensemble.name}
-        for name in ["ECS"] * bool(facts["runs"]) + facts["predictors"]:
-            try:
-                if name == "ECS":
-                    fit = _gregory(ensemble, model)
-                    fits.append(fit)
-                    regressions.append(row | _describe(fit, facts["runs"]))
-                    row[name] = fit.ecs
-                else:
-                    row[name] = _value(predictors[name], _fields(ensemble, name, model), observations)
-            except NotAvailable as error:
-                out.leave_out(name, error, ensemble.name, model)
-        rows.append(row)
-    length = max((fit.warming.size for fit in fits), default=0)
-    points = np.full((2, len(fits), length), np.nan)
-    for number, fit in enumerate(fits):
-        points[:, number, : fit.warming.size] = fit.warming, fit.imbalance
-    scatter = {
-        "warming": (("gregory", "year"), points[0], {"units": "K"}),
-        "imbalance": (("gregory", "year"), points[1], {"units": "W m-2"}),
+    """ECS and every predictor that each model allows, along `model`."""
+    notes: list[Note] = []
+    fits, runs, values = {}, {}, {}
+    for model, (fields, regression) in models.items():
+        if regression:
+            with optional(notes, "ECS", ensemble, model):
+                length = max(regression[0].abrupt_end - regression[0].abrupt_start + 1, 10)
+                fits[model] = gregory(*regression[1:], gregory_years=length, min_gregory_years=10)
+                runs[model] = regression[0]
+        for name, variables in fields.items():
+            with optional(notes, name, ensemble, model):
+                values[name, model] = predictor(predictors[name], variables, observed.get(name))
+    result = xr.Dataset(coords={"model": list(models)})
+    if fits:
+        regressions = xr.concat(fits.values(), "model", data_vars="all", join="outer").assign_coords(model=list(fits))
+        regressions = regressions.rename(ecs="ECS", forcing="forcing_4xCO2").drop_attrs(deep=False)
+        result = regressions.assign(years=regressions["warming"].count("year").drop_attrs()).reindex(model=list(models))
+        result = result.assign(along("model", pd.DataFrame(runs.values(), list(runs)).reindex(list(models))))
+    for name in dict.fromkeys(name for name, _ in values):
+        described = {"units": cf_units(predictors[name].units), "long_name": predictors[name].title, "constraint": name}
+        result[_variable(name)] = ("model", [float(values.get((name, model), np.nan)) for model in models], described)
+    provenance = Provenance.of([*fits.values(), *values.values()])
+    provenance.notes += notes
+    result = result.assign_coords(model=[model or ensemble for model in models])
+    return MEANINGS.describe(result, f"The models of {ensemble}", provenance.attributes() | {"ensemble": ensemble})
+
+
+def model_values(measured: xr.Dataset) -> pd.DataFrame:
+    """A row for each model of `measure_models`, with its ECS and predictors."""
+    columns = {
+        v.attrs.get("constraint", name): v.to_numpy()
+        for name, v in measured.items()
+        if name == "ECS" or "constraint" in v.attrs
     }
-    return with_rows(
-        xr.Dataset(scatter if fits else {}, attrs={"ensemble": ensemble.name}), models=rows, gregory=regressions
-    )
+    return pd.DataFrame({"ensemble": measured.attrs["ensemble"], "model": measured["model"].to_numpy(), **columns})
 
 
-def measure_observed(observations: Inputs, settings: ConstraintsNeeds) -> dict[str, float]:
-    values = {}
-    for name, predictor in all_predictors(settings.own).items():
-        if name in settings.observations and predictor.requests:
-            try:
-                values[name] = _value(predictor, _fields(observations, name, None), observations)
-            except NotAvailable as error:
-                raise DataError(
-                    f"The observed {name} cannot be computed from {', '.join(settings.observations[name])}: {error}."
-                ) from None
-    return values
+def _variable(name: str) -> str:
+    return name if name in PREDICTORS else f"own_{slug(name).replace('-', '_')}"
 
 
-def _value(predictor: Predictor, fields: Fields, observations: Inputs | None) -> float:
-    reference = [_fields(observations, predictor.name, None)] if predictor.bias and observations else []
-    with np.errstate(invalid="ignore", divide="ignore"):
-        value = predictor.compute(fields, *reference)
-    if not np.isfinite(value):
-        raise NotAvailable("its fields have no values where the predictor needs them")
-    return value
+def _loader(sources: Sources, requests: Mapping[str, Request], gaps: bool, ocean: bool, used: list[Field]) -> Fields:
+    every = [
+        {str(s.name): s} if isinstance(s, xr.DataArray) else s
+        for s in (sources if isinstance(sources, Sequence) else [sources])
+    ]
 
-
-def _fields(inputs: Inputs, predictor: str, model: str | None) -> Fields:
     @cache
-    def load(variable: str) -> Monthly:
-        fields = inputs.fields(f"{predictor}/{variable}", model)
-        if fields[0].anomaly and variable == "ta":
-            raise NotAvailable("ta holds anomalies, and absolute values are needed")
-        if fields[0].axis.step == "year" and predictor != "COX":
-            raise NotAvailable(f"{variable} holds annual means, and monthly ones are needed")
-        return _monthly(fields)
+    def load(variable: str) -> MonthlyField:
+        request = requests[variable]._replace(observed=gaps)
+        found = [_checked(field_of(source, variable), request) for source in every if variable in source]
+        if not found:
+            raise NotAvailable(f"there is no variable {variable!r}, only {listed(name for s in every for name in s)}")
+        if any(not field.grid.matches(found[0].grid) for field in found):
+            raise DataError(f"The products of {variable} are on different grids, so one cannot fill another's gaps.")
+        used.extend(found)
+        pieces = (field.read(0, field.steps_in(request.years)) for field in found)
+        values = reduce(lambda best, other: np.where(np.isnan(best), other, best), pieces)
+        axis = full_axis(request.step, request.years[0] * 12, request.years[1] * 12 + 11, found[0].axis.calendar)
+        return MonthlyField(values, axis, found[0].grid, found[0].levels)
 
-    return Fields(load, load("sftlf") if inputs.has(f"{predictor}/sftlf", model) else None)
-
-
-def _monthly(fields: list[Field]) -> Monthly:
-    """The first field, with its gaps filled from the others."""
-    values = reduce(lambda best, other: np.where(np.isnan(best), other, best), (field.read() for field in fields))
-    return Monthly(values, fields[0].axis, fields[0].grid, fields[0].levels)
-
-
-def _gregory(ensemble: Inputs, model: str) -> Gregory:
-    def series(role: str) -> Array:
-        return ensemble.fields(role, model)[0].read()
-
-    def net(run: str) -> Array:
-        if ensemble.has(f"{run}/rtmt", model):
-            return series(f"{run}/rtmt")
-        return series(f"{run}/rsdt") - series(f"{run}/rsut") - series(f"{run}/rlut")
-
-    return gregory(series("abrupt/tas"), net("abrupt"), series("control/tas"), net("control"))
+    if not (ocean and "sftlf" in every[0]):
+        return Fields(load)
+    used.append(land := field_of(every[0], "sftlf", timed=False).in_units("%"))
+    return Fields(load, MonthlyField(land.read(), land.axis, land.grid))
 
 
-def _describe(fit: Gregory, runs: dict[str, Any]) -> dict[str, Any]:
-    years = {
-        f"{run}_{end}": year
-        for run in ("abrupt", "control")
-        for end, year in zip(("start", "end"), runs[run], strict=True)
-    }
-    numbers = {
-        "ECS": fit.ecs,
-        "forcing_4xCO2": fit.forcing,
-        "feedback": fit.feedback,
-        "r2": fit.r2,
-        "years": fit.warming.size,
-    }
-    return numbers | years | {key: value for key, value in runs.items() if isinstance(value, str)}
+def _checked(field: Field, request: Request) -> Field:
+    name, (first, last) = field.name, request.years
+    if field.anomaly and name == "ta":
+        raise NotAvailable("ta holds anomalies, and absolute values are needed")
+    if field.axis.step == "year" != request.step:
+        raise NotAvailable(f"{name} holds annual means, and monthly ones are needed")
+    if name in QUANTITIES:
+        field = field.in_units(QUANTITIES[name].units, bool(field.anomaly))
+    field = one_member(field).reduced(request).in_steps(request.step)
+    steps = field.steps_in(request.years)
+    if steps.stop - steps.start != (last - first + 1) * (12 if request.step == "month" else 1):
+        raise NotAvailable(f"{name} covers {field.axis.years[0]}-{field.axis.years[-1]}, not all of {first}-{last}")
+    return field

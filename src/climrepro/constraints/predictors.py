@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from climrepro.archive.request import Request
-from climrepro.arrays import Array
 from climrepro.constraints.fields import Fields, box, mean_where, slope
-from climrepro.errors import NotAvailable
-from climrepro.grids.grid import area_mean
+from climrepro.core.arrays import weighted_mean
+from climrepro.core.errors import NotAvailable
+from climrepro.core.requests import Request
+from climrepro.core.time.means import without_cycle
+from climrepro.core.time.trends import linear_trend
 
 TROPICS = (-30, 30)
 PSI_WINDOW = 55
@@ -24,7 +25,7 @@ class Predictor(NamedTuple):
     title: str
     units: str
     requests: tuple[Request, ...]
-    compute: Callable[..., float]
+    compute: Callable[..., float] | None
     bias: bool = False
     ocean: bool = False
 
@@ -64,17 +65,16 @@ def bri(data: Fields) -> float:
     dry = humidity.values <= np.nanquantile(humidity.values[:, weights > 0], 0.25, axis=1)[:, None, None]
     ts, rsut, rsutcs, rsdt = (data[name].on(grid).values for name in ("ts", "rsut", "rsutcs", "rsdt"))
     albedo = 100 * mean_where(rsut - rsutcs, dry, weights) / mean_where(rsdt, dry, weights)
-    return slope(_without_cycle(mean_where(ts, dry, weights)), _without_cycle(albedo))
+    return slope(*(without_cycle(series.reshape(-1, 12)).ravel() for series in (mean_where(ts, dry, weights), albedo)))
 
 
 @_predictor("Temperature variability Ψ", "K", (1880, 2014), Request("tas", "year", space="mean"))
 def cox(data: Fields) -> float:
     """Cox et al. (2018): Ψ = sd / sqrt(-ln ρ) in detrended windows. As in the paper, the last is left out."""
-    windows = sliding_window_view(data["tas"].values, PSI_WINDOW)[:-1]
-    time = np.arange(PSI_WINDOW) - (PSI_WINDOW - 1) / 2
-    residuals = windows - windows.mean(axis=1, keepdims=True) - np.outer(windows @ time / (time @ time), time)
-    squares = (residuals**2).sum(axis=1)
-    lagged = (residuals[:, 1:] * residuals[:, :-1]).sum(axis=1)
+    windows = sliding_window_view(data["tas"].values.astype(float), PSI_WINDOW)[:-1].T
+    residuals = windows - windows.mean(axis=0) - linear_trend(windows)
+    squares = (residuals**2).sum(axis=0)
+    lagged = (residuals[1:] * residuals[:-1]).sum(axis=0)
     if (lagged <= 0).any():
         raise NotAvailable(f"the lag-1 autocorrelation is not positive in {(lagged <= 0).sum()} windows")
     return float(np.mean(np.sqrt(squares / PSI_WINDOW / -np.log(lagged / squares))))
@@ -111,8 +111,8 @@ def shd(data: Fields) -> float:
     shallow = (wap.at(850).values + wap.at(700).values) / 2
     deep = (wap.at(600).values + wap.at(500).values + wap.at(400).values) / 3
     weights = box(wap.grid, TROPICS, (-160, 30)) * data.ocean(wap.grid)
-    outflow = area_mean(np.maximum(deep - shallow, 0) * (shallow < 0), weights)
-    return float(outflow.mean() / area_mean(np.maximum(-deep, 0), weights).mean())
+    outflow = weighted_mean(np.maximum(deep - shallow, 0) * (shallow < 0), weights)
+    return float(outflow.mean() / weighted_mean(np.maximum(-deep, 0), weights).mean())
 
 
 @_predictor(
@@ -168,7 +168,7 @@ def tih(data: Fields, observed: Fields) -> float:
 
     def bias(lat: tuple[float, float]) -> float:
         model, truth = (
-            area_mean(f["hus"].at(500).climatology(), box(f["hus"].grid, lat, (120, -80))) for f in (data, observed)
+            weighted_mean(f["hus"].at(500).climatology(), box(f["hus"].grid, lat, (120, -80))) for f in (data, observed)
         )
         return float(100 * (model - truth) / truth)
 
@@ -179,7 +179,7 @@ def tih(data: Fields, observed: Fields) -> float:
 def tii(data: Fields, observed: Fields) -> float:
     """Tian (2015): the rain bias of the south-eastern Pacific."""
     model, truth = (
-        area_mean(f["pr"].climatology(), box(f["pr"].grid, (-30, 0), (-150, -100))) for f in (data, observed)
+        weighted_mean(f["pr"].climatology(), box(f["pr"].grid, (-30, 0), (-150, -100))) for f in (data, observed)
     )
     return float(86_400 * (model - truth))
 
@@ -188,7 +188,7 @@ def tii(data: Fields, observed: Fields) -> float:
 def vol(data: Fields) -> float:
     """Volodin (2008)."""
     cover, grid = data["clt"].climatology(), data["clt"].grid
-    return float(area_mean(cover, box(grid, (-28, 28))) - area_mean(cover, box(grid, (-56, -36))))
+    return float(weighted_mean(cover, box(grid, (-28, 28))) - weighted_mean(cover, box(grid, (-56, -36))))
 
 
 @_predictor(
@@ -207,8 +207,3 @@ def zha(data: Fields) -> float:
     return float(
         np.mean([slope(mean_where(sst, subsiding, band), mean_where(cloud, subsiding, band)) for band in bands])
     )
-
-
-def _without_cycle(series: Array) -> Array:
-    by_year = series.reshape(-1, 12)
-    return (by_year - by_year.mean(axis=0)).ravel()

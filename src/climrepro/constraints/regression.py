@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr
 
-from climrepro.arrays import Array
-from climrepro.errors import NotAvailable
+from climrepro.core.arrays import Array
+from climrepro.core.errors import NotAvailable
 
 MIN_MODELS = 4
 LIKELY = (0.17, 0.83)
@@ -66,7 +66,7 @@ def fit_line(x: Array, y: Array, weights: Array | None = None) -> Line:
     return Line(y_mean - xy / xx * x_mean, xy / xx, yy * (1 - r2) / (size - 2), size, x_mean, xx, r2, float(p))
 
 
-def constrain(line: Line, observed: float, sd: float) -> Constrained:
+def constrained(line: Line, observed: float, sd: float) -> Constrained:
     """Eq. 6: the prediction, averaged over the Gaussian error of the observation."""
     z = np.linspace(-8, 8, 641)
     weights = np.exp(-(z**2) / 2)

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from climrepro.settings import OneOrMore, Section, Years
+from climrepro.core.settings import OneOrMore, Section, Years
 
 PAPER_CONSTRAINTS = ("BRI", "COX", "LIP", "SHD", "SHL", "SHS", "SU", "TIH", "TII", "VOL", "ZHA")
 Published = Literal["CMIP5", "CMIP6"]

@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from climrepro.archive.quantities import QUANTITIES
-from climrepro.archive.steps import TIME_UNITS, Axis, full_axis
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
+from climrepro.core.grids.bounds import regular_grid
+from climrepro.core.grids.grid import Grid, global_grid
+from climrepro.core.grids.regions import land_share
+from climrepro.core.provenance import Provenance
+from climrepro.core.quantities import QUANTITIES
+from climrepro.core.seeds import stream
+from climrepro.core.time.axis import TIME_UNITS, Axis, full_axis
 from climrepro.demo import world
 from climrepro.demo.settings import MODELS, OBSERVATIONS
 from climrepro.demo.writer import cmip_name, write_field
-from climrepro.grids.bounds import regular_grid
-from climrepro.grids.grid import Grid, global_grid
-from climrepro.grids.regions import land_share
-from climrepro.provenance import Provenance
-from climrepro.seeds import stream
 
 RIGHT = world.Model(MODELS[0], response=1.0, variability=1.0, drying=0.02, calendar="noleap")
 HOT = world.Model(MODELS[1], response=1.5, variability=1.0, drying=-0.03, calendar="360_day")

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from climrepro.settings import Section
+from climrepro.core.settings import Section
 
 MODELS = ("Synthetic-Right", "Synthetic-Hot", "Synthetic-Calm")
 OBSERVATIONS = "Synthetic-Observed"

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from climrepro.archive.steps import Axis
-from climrepro.arrays import Array
-from climrepro.grids.grid import Grid, area_mean
+from climrepro.core.arrays import Array, weighted_mean
+from climrepro.core.grids.grid import Grid
+from climrepro.core.time.axis import Axis
 
 FORCING_4XCO2 = 7.4
 RAIN = 3 / 86400
@@ -51,7 +51,7 @@ def temperature_and_rain(model: Model, axis: Axis, grid: Grid, rng: np.random.Ge
     climate = 300 - 42 * np.sin(lat) ** 2 + (3 * np.sign(lat + 1e-9) + 10 * np.sin(lat)) * cycle
     tas = (
         climate
-        + forced * amplification / area_mean(amplification, grid.areas)
+        + forced * amplification / weighted_mean(amplification, grid.areas)
         + model.variability * (global_mode + 1.5 * heat)
     )
     correlation = hot_dry_correlation(grid.lat)[:, None]

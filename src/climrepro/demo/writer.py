@@ -6,11 +6,11 @@ from typing import Any
 import netCDF4
 import numpy as np
 
-from climrepro.archive.cache import write_coordinates
-from climrepro.archive.steps import Axis
-from climrepro.arrays import Array
-from climrepro.grids.grid import Grid
-from climrepro.paths import atomic
+from climrepro.archive.reduce.cache import write_coordinates
+from climrepro.core.arrays import Array
+from climrepro.core.files import atomic, writing_netcdf
+from climrepro.core.grids.grid import Grid
+from climrepro.core.time.axis import Axis
 
 _TABLES = {"year": "Eyr", "month": "Amon", "day": "day", "fixed": "fx"}
 _DATE_DIGITS = {"year": ("", ""), "month": ("01", "12"), "day": ("0101", "1231")}
@@ -37,11 +37,9 @@ def write_field(
     **storage: Any,
 ) -> None:
     """Write values of shape (step, [level], *grid.shape); `storage` goes to netCDF4's createVariable."""
-    with atomic(path) as temporary, netCDF4.Dataset(temporary, "w") as file:
+    with atomic(path) as temporary, writing_netcdf(temporary), netCDF4.Dataset(temporary, "w") as file:
         file.setncatts(attributes or {})
         dims = write_coordinates(file, axis, grid, levels)
-        if axis.step != "fixed":
-            dims = ("time", *dims)
         stored = file.createVariable(variable, "f4", dims, fill_value=np.float32(1e20), **storage)
         stored.set_auto_maskandscale(False)
         stored.units = units

@@ -2,18 +2,20 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from climrepro import published
-from climrepro.archive.catalogue import Catalogue, build_catalogue
-from climrepro.archive.names import month_span, natural, parse_name, scenario_of, version_of
+from climrepro.archive.find.catalogue import Catalogue, build_catalogue
+from climrepro.archive.find.names import month_span, natural, parse_name, scenario_of, version_of
+from climrepro.compound import needs as compound_needs
 from climrepro.config import Config
-from climrepro.constraints.own import all_predictors
-from climrepro.constraints.windows import ABRUPT, CONTROL, FLUXES
+from climrepro.constraints.needs import ABRUPT, CONTROL, SCENARIO, all_predictors, of_gregory
+from climrepro.core.errors import ConfigError, DataError
+from climrepro.core.requests import Request
 from climrepro.download.fetch import Remote
-from climrepro.errors import ConfigError, DataError
+from climrepro.ranks import needs as ranks_needs
 
 _TABLES = {"tos": "Omon", "mrso": "Lmon", "siconc": "SImon"}
 _FACETS = {
@@ -57,7 +59,7 @@ def lacking_files(config: Config, more_models: list[str]) -> list[Remote]:
                 wants,
                 catalogue,
                 model,
-                one_member=name not in config.ranks.ensembles + config.compound.ensembles,
+                one_member=name not in config.ranks.ensembles + config.compound.datasets(),
             ):
                 path = (
                     folder / model / f"v{info['version']}" / info["name"]
@@ -75,29 +77,33 @@ def _wants(config: Config, catalogue: Catalogue, model: str) -> Iterator[Want]:
     held = {scenario_of(part.experiment) for part in catalogue.by_model.get(model, [])} - {""}
     scenarios = [catalogue.settings.scenario] if catalogue.settings.scenario else sorted(held)
 
-    def record(
-        variable: str, years: tuple[int, int], step: str = "month", more: tuple[str, ...] = ()
-    ) -> Iterator[Want]:
-        table = "day" if step == "day" else _TABLES.get(variable, "Amon")
-        return (Want(variable, table, experiment, years) for experiment in ("historical", *(more or scenarios)))
+    def record(requests: Iterable[Request | None], later: Iterable[str] = scenarios) -> Iterator[Want]:
+        for request in filter(None, requests):
+            table = "day" if request.step == "day" else _TABLES.get(request.variable, "Amon")
+            yield from (Want(request.variable, table, run, request.years) for run in ("historical", *later))
 
+    land = Want("sftlf", "fx", "historical")
     if name in config.constraints.ensembles:
-        yield from (Want(variable, "Amon", run) for run in (ABRUPT, CONTROL) for variable in ("tas", *FLUXES["rtnt"]))
+        yield from (Want(request.variable, "Amon", run) for run in (ABRUPT, CONTROL) for request in of_gregory("rtnt"))
         for predictor in all_predictors(config.constraints.own).values():
-            for request in (
-                predictor.requests if not predictor.bias or predictor.name in config.constraints.observations else ()
-            ):
-                yield from record(request.variable, request.years, more=("rcp85",))
+            if not predictor.bias or predictor.name in config.constraints.observations:
+                yield from record(predictor.requests, [SCENARIO])
+        yield land
     if name in config.ranks.ensembles:
-        yield from record(config.ranks.variable, config.ranks.years)
-        if config.ranks.blend and config.ranks.variable == "tas":
-            yield from record("tos", config.ranks.years)
-    if name in config.compound.ensembles:
-        first, last = config.compound.historical
-        for variable, step in (need for event in config.compound.active_events.values() for need in event.needs()):
-            yield from record(variable, (first, last if step == "day" else config.compound.last_year), step)
-    if name in config.ranks.ensembles + config.constraints.ensembles:
-        yield Want("sftlf", "fx", "historical")
+        blended = ranks_needs.blended_with(config.ranks, config.ranks.variable)
+        yield from record(
+            Request(v, "month", ranks_needs.years(config.ranks)) for v in (config.ranks.variable, *blended)
+        )
+        yield from [land] if blended else []
+    for event in config.compound.active_events.values() if name in config.compound.ensembles else ():
+        if not event.ensembles or name in event.ensembles:
+            yield from record(
+                [*compound_needs.of_event(event, config.compound), compound_needs.isobars(event, config.compound)]
+            )
+            if event.yearly and name not in config.compound.global_temperature:
+                yield from record([compound_needs.global_temperature(config.compound)])
+    if name in config.compound.global_temperature.values():
+        yield from record([compound_needs.global_temperature(config.compound)])
 
 
 def _projects(catalogue: Catalogue, model: str) -> list[str]:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pooch
 import requests
 
-from climrepro.errors import DataError
-from climrepro.paths import atomic, remove_partial
+from climrepro.core.errors import DataError
+from climrepro.core.files import atomic, remove_partial
 
 ATTEMPTS = 3
 TIMEOUT_SECONDS = 60

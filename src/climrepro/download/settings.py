@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from climrepro.settings import Section
+from climrepro.core.settings import Section
 
 
 class DownloadSettings(Section):

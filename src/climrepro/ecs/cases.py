@@ -1,15 +1,16 @@
-"""The rows of Table 10, and what follows from the posterior: Table 11 and the sensitivity to each input."""
+"""The posterior in each case of Table 10, and what follows: Table 11 and the sensitivity to each input."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr
 
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
 from climrepro.ecs.density import PERCENTILES
-from climrepro.ecs.evidence import Evidence, Fit
-from climrepro.ecs.model import Model, with_fat_tails
+from climrepro.ecs.evidence import Evidence, Fit, load_evidence
+from climrepro.ecs.model import QUICK_AEROSOL_POINTS, Model, build_model, with_fat_tails
 from climrepro.ecs.quadrature import BASELINE_LINES, Case, Posterior, solve
 
 
@@ -29,7 +30,47 @@ TABLE_10 = {
     "UL + EC": Case((*BASELINE_LINES, "emergent")),
 }
 WARMING_AXIS = np.linspace(-2, 14, 801)
+PERCENTILE_NAMES = [f"p{percent:02d}" for percent in PERCENTILES]
 _NOT_IN_BASELINE = ("cloud_parts.", "petm.", "dependence_test.", "forcing_parts.", "emergent_constraints")
+
+
+def posterior(
+    evidence: str = "sherwood2020",
+    changes: Mapping[str, Any] | None = None,
+    *,
+    prior: Literal["UL", "US"] = "UL",
+    lines: Sequence[str] = BASELINE_LINES,
+    fat_tails: bool = False,
+) -> Posterior:
+    """Compute the distribution of climate sensitivity, after Sherwood et al. (2020).
+
+    ``p(lambda, F | E)`` is proportional to ``p(lambda) p(F)`` times the likelihood of each line of evidence. The
+    effective sensitivity is ``S = -F / lambda``, and the equilibrium sensitivity ``(1 + zeta) S``.
+
+    Parameters
+    ----------
+    evidence : str
+        A built-in set, or the path of an evidence file.
+    changes : mapping, optional
+        Inputs to change, by dotted name, such as ``{"process.cloud": {"mean": 0.27, "sd": 0.25}}``.
+    prior : {"UL", "US"}
+        Uniform in the feedback, or in S.
+    lines : sequence of str
+        The evidence that counts. Besides the baseline's four, there are "emergent" and "petm".
+    fat_tails : bool
+        Use Student's t in place of the Gaussians that the paper's section 7.3 names.
+
+    Returns
+    -------
+    Posterior
+        Of S in K, with `percentile`, `cdf`, `exceedance`, `pdf`, `sample`, `mean`, `mode` and the numerical `error`.
+        Its `ecs` is the same for the equilibrium sensitivity.
+    """
+    loaded = load_evidence(evidence, changes)
+    model = build_model(loaded, QUICK_AEROSOL_POINTS)
+    if fat_tails:
+        model = with_fat_tails(model, loaded)
+    return solve(model, {"posterior": Case(tuple(dict.fromkeys(lines)), prior)})["posterior"]
 
 
 def table_10(model: Model, evidence: Evidence) -> dict[str, Posterior]:
@@ -42,37 +83,29 @@ def mapped(posterior: Posterior, fit: Fit) -> tuple[Array, Array]:
     return np.exp(-(z**2) / 2) @ posterior.masses / (fit.sd * np.sqrt(2 * np.pi)), ndtr(z) @ posterior.masses
 
 
-def table_11(
-    posteriors: dict[str, Posterior], fits: dict[str, Fit], origin: dict[str, str]
-) -> Iterator[dict[str, Any]]:
-    for prior, posterior in (("UL", posteriors["Baseline"]), ("US", posteriors["US"])):
-        percentiles = {"ecs": posterior.ecs.percentile(PERCENTILES)}
-        percentiles |= {
-            name: np.interp(np.divide(PERCENTILES, 100), mapped(posterior, fit)[1], WARMING_AXIS)
-            for name, fit in fits.items()
-        }
-        for name, values in percentiles.items():
-            row = {f"p{p:02d}": value for p, value in zip(PERCENTILES, values, strict=True)}
-            yield {
-                "quantity": name,
-                "prior": prior,
-                **row,
-                "numerical_error": posterior.error,
-                "method": origin.get(name, "posterior"),
-            }
+def table_11(posteriors: dict[str, Posterior], fits: dict[str, Fit], origin: dict[str, str]) -> pd.DataFrame:
+    rows = []
+    for prior, found in (("UL", posteriors["Baseline"]), ("US", posteriors["US"])):
+        rows.append(("ecs", prior, *found.ecs.percentile(PERCENTILES), found.error, "posterior"))
+        for name, fit in fits.items():
+            values = np.interp(np.divide(PERCENTILES, 100), mapped(found, fit)[1], WARMING_AXIS)
+            rows.append((name, prior, *values, found.error, origin[name]))
+    return pd.DataFrame(rows, columns=["quantity", "prior", *PERCENTILE_NAMES, "numerical_error", "method"])
 
 
-def influence(model: Model, baseline: Posterior) -> Iterator[dict[str, Any]]:
+def influence(model: Model, baseline: Posterior) -> pd.DataFrame:
     """How the baseline moves when an input shifts by one standard deviation, or becomes twice as certain."""
-    base = baseline.percentile(PERCENTILES)
+    base, rows = baseline.percentile(PERCENTILES), []
     for name, given in model.items():
         if given.spread and not name.startswith(_NOT_IN_BASELINE):
             changes = (given.moved(given.spread), given.moved(-given.spread), given.moved(stretch=0.5))
             found = [solve({**model, name: change}, {name: Case()})[name] for change in changes]
-            up, down, halved = (posterior.percentile(PERCENTILES) for posterior in found)
-            row: dict[str, Any] = {"input": name, "sd": given.spread}
-            for label, moved in (("up", up), ("down", down)):
-                row |= {f"{label}_p{p:02d}": shift for p, shift in zip(PERCENTILES, moved - base, strict=True)}
-            for label, (low, high) in (("66", (1, 3)), ("90", (0, 4))):
-                row[f"narrowing_{label}_pct"] = 100 * (1 - (halved[high] - halved[low]) / (base[high] - base[low]))
-            yield row | {"numerical_error": max(posterior.error for posterior in found)}
+            up, down, halved = (each.percentile(PERCENTILES) for each in found)
+            narrowing = [100 * (1 - np.ptp(halved[ends]) / np.ptp(base[ends])) for ends in ([1, 3], [0, 4])]
+            rows.append(
+                (name, given.spread, *(up - base), *(down - base), *narrowing, max(each.error for each in found))
+            )
+    shifts = [f"{direction}_{name}" for direction in ("up", "down") for name in PERCENTILE_NAMES]
+    return pd.DataFrame(
+        rows, columns=["input", "sd", *shifts, "narrowing_66_pct", "narrowing_90_pct", "numerical_error"]
+    )

@@ -2,13 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
+from climrepro.core.errors import ConfigError
 
 PERCENTILES = (5, 17, 50, 83, 95)
+
+
+class Summary(NamedTuple):
+    p05: float
+    p17: float
+    p50: float
+    p83: float
+    p95: float
+    mode: float
+    mean: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +53,31 @@ class Density:
         return float(np.exp(fine[np.polynomial.Polynomial.fit(x, heights[near], min(3, x.size - 1))(fine).argmax()]))
 
     def percentile(self, percent: float | Sequence[float]) -> Array:
+        """The value below which `percent` of the probability lies."""
+        if not np.all((np.asarray(percent) >= 0) & (np.asarray(percent) <= 100)):
+            raise ConfigError(f"A percentile lies between 0 and 100, not at {percent}.")
         return np.exp(np.interp(ndtri(np.divide(percent, 100)), self._scores, self.log_edges))
 
     def exceedance(self, value: float | Sequence[float]) -> Array:
         """The probability of lying above `value`."""
         return ndtr(-np.interp(np.log(np.maximum(value, 1e-300)), self.log_edges, self._scores))
 
-    def pdf(self, values: Array) -> Array:
+    def cdf(self, value: float | Sequence[float]) -> Array:
+        """The probability of lying at or below `value`."""
+        return 1 - self.exceedance(value)
+
+    def sample(self, size: int, seed: int | None = None) -> Array:
+        """Independent random draws."""
+        return np.exp(np.interp(np.random.default_rng(seed).standard_normal(size), self._scores, self.log_edges))
+
+    def pdf(self, values: Array | Sequence[float] | float) -> Array:
+        """The probability density per K."""
+        values = np.asarray(values)
         inside = (values >= np.exp(self.log_edges[0])) & (values <= np.exp(self.log_edges[-1]) * (1 + 1e-9))
         return np.interp(values, self.values, self._heights) * inside
 
-    def summary(self) -> dict[str, float]:
-        percentiles = {f"p{p:02d}": float(v) for p, v in zip(PERCENTILES, self.percentile(PERCENTILES), strict=True)}
-        return percentiles | {"mode": self.mode, "mean": self.mean}
+    def summary(self) -> Summary:
+        return Summary._make([*self.percentile(PERCENTILES).tolist(), self.mode, self.mean])
 
     @property
     def _heights(self) -> Array:

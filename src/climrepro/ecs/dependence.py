@@ -1,18 +1,17 @@
 """The paper's two tests of dependent evidence: a shared pattern effect, and correlated warm climates."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr, ndtri
 from scipy.stats import qmc
 
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
+from climrepro.core.errors import NotAvailable
 from climrepro.ecs import distributions as dist
+from climrepro.ecs.density import Summary
 from climrepro.ecs.likelihoods import net_feedback
 from climrepro.ecs.model import Model
 from climrepro.ecs.quadrature import Case, solve
-from climrepro.errors import NotAvailable
 
 _POINTS = 2**15
 _WARM_INPUTS = (
@@ -21,10 +20,10 @@ _WARM_INPUTS = (
 )
 
 
-def shared_pattern_effect(model: Model) -> Iterator[dict[str, Any]]:
+def shared_pattern_effect(model: Model) -> pd.DataFrame:
     """Section 6.3: process and history as Gaussians in λ, independent or with one error in common."""
     lines = (net_feedback(model, 1), model["dependence_test.historical"])
-    shared = model["dependence_test.shared_error"].median
+    shared, rows = model["dependence_test.shared_error"].median, []
     for name, common in (("independent", 0.0), ("shared", shared)):
         own = np.array([line.spread**2 - common**2 for line in lines])
         if (own <= 0).any():
@@ -34,13 +33,8 @@ def shared_pattern_effect(model: Model) -> Iterator[dict[str, Any]]:
             variance * (np.array([line.median for line in lines]) / own).sum(), np.sqrt(variance + common**2)
         )
         found = solve({**model, "emergent_constraints": pooled}, {name: Case(("emergent",))})[name]
-        yield {
-            "case": name,
-            "feedback": pooled.median,
-            "feedback_sd": pooled.spread,
-            **found.summary(),
-            "numerical_error": found.error,
-        }
+        rows.append((name, pooled.median, pooled.spread, *found.summary(), found.error))
+    return pd.DataFrame(rows, columns=["case", "feedback", "feedback_sd", *Summary._fields, "numerical_error"])
 
 
 def warm_climates(model: Model, sensitivity: Array, points: int = _POINTS) -> Array:

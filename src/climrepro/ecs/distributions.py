@@ -8,7 +8,7 @@ from functools import cached_property, reduce
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
 
 # Integrals reach this many standard deviations into each tail.
 REACH = 6.5

@@ -10,10 +10,10 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from climrepro.errors import ConfigError
+from climrepro.core.errors import ConfigError
+from climrepro.core.settings import Section, explain
+from climrepro.core.yaml_files import read_yaml
 from climrepro.paths import WORKFLOW
-from climrepro.settings import Section, explain
-from climrepro.yaml_files import read_yaml
 
 FOLDER = WORKFLOW / "config" / "evidence"
 BELLOUIN_TERMS = (
@@ -130,8 +130,18 @@ def load_evidence(name: str = "sherwood2020", changes: Mapping[str, Any] | None 
     return _evidence(tree)
 
 
+def evidence_files(name: str) -> list[str]:
+    """The file of a set that loads, and those that it extends."""
+    tree = read_yaml(_path(name))
+    return [str(_path(name)), *(evidence_files(str(tree["extends"])) if "extends" in tree else ())]
+
+
+def _path(name: str) -> Path:
+    return FOLDER / f"{name}.yaml" if (FOLDER / f"{name}.yaml").is_file() else Path(name)
+
+
 def _tree(name: str, extended: tuple[str, ...]) -> dict[str, Any]:
-    path = FOLDER / f"{name}.yaml" if (FOLDER / f"{name}.yaml").is_file() else Path(name)
+    path = _path(name)
     if not path.is_file() or name in extended:
         known = ", ".join(sorted(file.stem for file in FOLDER.glob("*.yaml")))
         raise ConfigError(f"ecs: the evidence {name!r} is neither one of {known} nor a file that stands on them.")

@@ -1,10 +1,11 @@
 """The historical energy budget on its own: Tables 5 and 6, and the posterior of the forcing."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
 from climrepro.ecs import distributions as dist
 from climrepro.ecs.evidence import Evidence
 from climrepro.ecs.likelihoods import other_forcing
@@ -45,19 +46,18 @@ def energy_budget(model: Model) -> dist.Distribution:
     return dist.from_masses(sensitivity, np.diff(below).clip(0))
 
 
-def table_5_row(name: str, model: Model, posterior: Posterior) -> dict[str, Any]:
-    shares = {"p50": 0.5, "p05": 0.05, "p95": 0.95}
-    columns = {
-        "forcing": total_forcing(model).quantile(list(shares.values())),
-        "eq19": energy_budget(model).quantile(list(shares.values())),
-        "flat_s": posterior.percentile([50, 5, 95]),
-    }
-    found = {
-        f"{column}_{share}": value
-        for column, values in columns.items()
-        for share, value in zip(shares, values, strict=True)
-    }
-    return {"case": name, "warming": model["historical.warming"].median, **found, "numerical_error": posterior.error}
+def table_5(models: Mapping[str, Model], posteriors: Mapping[str, Posterior]) -> pd.DataFrame:
+    shares, rows = [0.5, 0.05, 0.95], []
+    for name, model in models.items():
+        found = posteriors[name]
+        ranges = (
+            total_forcing(model).quantile(shares),
+            energy_budget(model).quantile(shares),
+            found.percentile([50, 5, 95]),
+        )
+        rows.append((name, model["historical.warming"].median, *np.concatenate(ranges), found.error))
+    columns = [f"{quantity}_{share}" for quantity in ("forcing", "eq19", "flat_s") for share in ("p50", "p05", "p95")]
+    return pd.DataFrame(rows, columns=["case", "warming", *columns, "numerical_error"])
 
 
 def forcing_posterior(posterior: Posterior, edges: Array) -> Array:

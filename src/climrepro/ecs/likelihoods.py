@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
 from climrepro.ecs import distributions as dist
 from climrepro.ecs.distributions import Distribution
 from climrepro.ecs.model import Model, group

@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
+from climrepro.core.errors import ConfigError
 from climrepro.ecs import distributions as dist
 from climrepro.ecs import likelihoods
 from climrepro.ecs.density import PERCENTILES, Density, diagonal_sums, on_lattice
 from climrepro.ecs.model import Model
-from climrepro.errors import ConfigError
 
 LINES = ("process", "emergent", "historical", "glacial", "pliocene", "petm")
 BASELINE_LINES = ("process", "historical", "glacial", "pliocene")

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import field_validator
 
-from climrepro.settings import OneOrMore, Section
+from climrepro.core.settings import OneOrMore, Section
 
 
 class EcsSettings(Section):

@@ -1,1 +1,6 @@
-"""Figures. They draw what the analyses stored and compute nothing."""
+"""Figures. Each is a function from results to a Matplotlib figure, and computes nothing."""
+
+import lazy_loader
+
+# The names are in __init__.pyi. Each is imported at its first use, so that checking a config stays quick.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

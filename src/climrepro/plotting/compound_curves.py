@@ -1,11 +1,12 @@
 """Sample sizes for compound events: Figs. 2 and 3."""
 
 import numpy as np
+import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
-from climrepro.plotting.compound_maps import first_of_each_event
 from climrepro.plotting.style import (
     GREEN,
     GREY,
@@ -14,43 +15,38 @@ from climrepro.plotting.style import (
     PURPLE,
     RED,
     WIDTH,
-    Data,
-    Pages,
-    in_pages,
+    Datasets,
+    figure_of,
     letter,
     panels,
+    several,
     short,
 )
 
 _COUPLING = {"strong coupling": "--", "weak coupling": ":"}
 
 
-def sample_size(data: Data) -> Pages:
-    for page, results in in_pages(
-        first_of_each_event(data, "relative_uncertainty", "it needs more members or years"), 3
-    ):
-        figure, (axes,) = panels(1, len(results), 2.6, min(WIDTH, 1 + 2.7 * len(results)))
-        for ax, result in zip(axes, results, strict=True):
-            colours = iter((ORANGE, GREEN, PURPLE, *PALETTE))
-            for name in result["curve"].to_numpy():
-                colour = GREEN if name in _COUPLING else next(colours)
-                ax.plot(
-                    result["sample_years"],
-                    result["relative_uncertainty"].sel(curve=name),
-                    _COUPLING.get(name, "-"),
-                    color=colour,
-                    label=name,
-                )
-            title = f"{short(result.attrs['title'], 26)}\n{short(result.attrs['ensemble'], 26)}"
-            ax.set(title=title, xlabel="Sample size (years)", ylim=(0, 1.15 * ax.get_ylim()[1]))
-            ax.legend(loc="upper right")
-        axes[0].set_ylabel("Relative uncertainty")
-        letter(axes)
-        yield page, figure
+@figure_of("A result of `compound.sample_size` or `compound.analyse`, or a list of them.", "relative_uncertainty")
+def sample_size(results: Datasets) -> Figure:
+    """Draw the relative uncertainty of each event's frequency against the years in a member (Fig. 2)."""
+    results = several(results)
+    figure, (axes,) = panels(1, len(results), 2.6, min(WIDTH, 1 + 2.7 * len(results)))
+    for ax, result in zip(axes, results, strict=True):
+        colours = iter((ORANGE, GREEN, PURPLE, *PALETTE))
+        for name, curve in zip(result["curve"].to_numpy(), result["relative_uncertainty"], strict=True):
+            colour = GREEN if name in _COUPLING else next(colours)
+            ax.plot(result["sample_years"], curve, _COUPLING.get(name, "-"), color=colour, label=name)
+        title = f"{short(result.attrs['title'], 26)}\n{short(result.attrs['ensemble'], 26)}"
+        ax.set(title=title, xlabel="Sample size (years)", ylim=(0, 1.15 * ax.get_ylim()[1]))
+        ax.legend(loc="upper right")
+    axes[0].set_ylabel("Relative uncertainty")
+    letter(axes)
+    return figure
 
 
-def attribution(data: Data) -> Pages:
-    sizes = data["attribution"]
+@figure_of("A result of `compound.attribution`.", "harder_than_both")
+def attribution(sizes: xr.Dataset) -> Figure:
+    """Draw the samples needed to attribute a change in an extreme of two drivers (Fig. 3)."""
     figure, ((left, middle, right),) = panels(1, 3, 2.6, 1.25 * WIDTH, width_ratios=[1, 1.05, 1.05])
     _sketch(left, sizes.attrs["threshold"])
     nearest = sizes.isel(correlation=np.abs(sizes["correlation"].to_numpy()).argmin())
@@ -76,7 +72,7 @@ def attribution(data: Data) -> Pages:
     right.set(xlabel="Trend in both drivers (σ)", ylabel="Sample size", yscale="log", title="Equal trends")
     right.legend()
     letter([left, middle, right])
-    yield "", figure
+    return figure
 
 
 def _sketch(ax: Axes, threshold: float) -> None:

@@ -6,117 +6,77 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from climrepro.errors import NotAvailable
-from climrepro.outputs import rows_of
-from climrepro.paths import slug
+from climrepro.core.errors import NotAvailable
+from climrepro.core.grids.grid import Grid
 from climrepro.plotting.maps import Map, around, extent_of, grid_of
-from climrepro.plotting.style import WIDTH, Data, Pages, in_pages, letter, short
+from climrepro.plotting.style import WIDTH, Datasets, colour_of, figure_of, letter, several, short
 
 RISK = "YlOrBr"
 
 
-def first_of_each_event(data: Data, variable: str, reason: str) -> list[xr.Dataset]:
-    """For each event, the result of the first ensemble that has `variable`."""
-    results = {}
-    for row in data.rows("summary", "index").itertuples():
-        if row.event not in results:
-            if variable in data[row.file]:
-                results[row.event] = data[row.file]
-            else:
-                del data.used[row.file]
-    if not results:
-        raise NotAvailable(reason)
-    return list(results.values())
+@figure_of("A result of `compound.frequency` or `compound.analyse`, or a list of them.", "independent_frequency")
+def frequency_maps(results: Datasets) -> Figure:
+    """Map each event's mean frequency, and the members at the 5th and 95th percentiles (Fig. 1)."""
+    results = several(results)
+    rows = 3 if any("p05_member" in result.attrs and "lat_bnds" in result for result in results) else 1
+    figure = Figure(figsize=(min(1.45 * WIDTH, 1.2 + 3.6 * len(results)), 0.9 + 2.2 * rows))
+    places = figure.add_gridspec(rows, len(results))
+    columns = [
+        (_mapped if "lat_bnds" in result else _at_points)(figure, places, n, result) for n, result in enumerate(results)
+    ]
+    letter(column[row] for row in range(rows) for column in columns if row < len(column))
+    return figure
 
 
-def suffixes(results: list[xr.Dataset]) -> list[str]:
-    return ["", *(f"_{slug(result.attrs['event'])}" for result in results[1:])]
+@figure_of("A result of `compound.correlation_change` or `compound.analyse`, on a grid.", "correlation_change")
+def correlation_change(result: xr.Dataset) -> Figure:
+    """Map the change in the drivers' correlation, its uncertainty, and two members (Fig. 4)."""
+    grid, with_members = _regular_grid(result), "correlation_members" in result
+    figure = Figure(figsize=(WIDTH, 5.6 if with_members else 3))
+    places = figure.add_gridspec(1 + with_members, 2)
+    maps = [Map(figure, places[n // 2, n % 2], extent_of(grid)) for n in range(2 + 2 * with_members)]
+    mesh = maps[0].cells(grid, result["correlation_change"], cmap="RdBu_r", vmin=-0.3, vmax=0.3)
+    bar(figure, mesh, maps[:1], "Change in correlation", "both")
+    mesh = maps[1].cells(grid, result["correlation_uncertainty"], cmap="viridis", vmin=0, vmax=0.8)
+    bar(figure, mesh, maps[1:2], "Twice the standard deviation", "max")
+    titles = ["Ensemble mean", "Internal variability"]
+    if with_members:
+        titles += [f"{n}th percentile: {short(result.attrs[f'correlation_p{n:02d}_member'], 18)}" for n in (5, 95)]
+        for panel, values in zip(maps[2:], result["correlation_members"], strict=True):
+            mesh = panel.cells(grid, values, cmap="RdBu_r", vmin=-0.8, vmax=0.8)
+            panel.outline(result["correlation_region_outline"].to_numpy())
+        bar(figure, mesh, maps[2:], "Change in correlation", "both", shrink=0.4)
+    for panel, title in zip(maps, titles, strict=True):
+        panel.ax.set_title(title)
+    letter(panel.ax for panel in maps)
+    level = result["correlation_level"].item()
+    figure.suptitle(f"{short(result.attrs['title'], 40)} at {level:g} K: {short(result.attrs['ensemble'])}")
+    return figure
 
 
-def frequencies(data: Data) -> Pages:
-    for page, results in in_pages(
-        first_of_each_event(data, "mean_frequency", "no event of one place could be made"), 3
-    ):
-        rows = 3 if any("low_member" in result.attrs and "lat_bnds" in result for result in results) else 1
-        width = min(1.45 * WIDTH, 1.2 + 3.6 * len(results))
-        figure = Figure(figsize=(width, 0.9 + 2.2 * rows))
-        places = figure.add_gridspec(rows, len(results))
-        columns = [
-            (_mapped if "lat_bnds" in result else _at_points)(figure, places, n, result)
-            for n, result in enumerate(results)
-        ]
-        letter(column[row] for row in range(rows) for column in columns if row < len(column))
-        yield page, figure
+@figure_of("A result of `compound.partition`.", "model_share")
+def partition(result: xr.Dataset) -> Figure:
+    """Draw the share of model differences, each member's regional frequency, and the storylines (Fig. 6)."""
+    levels, mapped = result.sizes["level"], "lat_bnds" in result
+    figure = Figure(figsize=(WIDTH, (2.7 if mapped else 0.4) + 2.3 * levels))
+    parts: Any = figure.subfigures(2, 1, height_ratios=[2.7, 2.3 * levels]) if mapped else (None, figure)
+    top, bottom = parts
+    axes = _share_maps(top, result, ["model_share"]) if top else []
+    places = bottom.add_gridspec(levels, 3 if mapped else 1)
+    for number in range(levels):
+        axes += _level_row(bottom, places, number, result.isel(level=number))
+    letter(axes)
+    figure.suptitle(short(result.attrs["title"], 60))
+    return figure
 
 
-def correlation_change(data: Data) -> Pages:
-    results = _gridded(
-        first_of_each_event(
-            data,
-            "correlation_change",
-            "it needs an event of two drivers, in several members that reach the first warming level",
-        )
-    )
-    for suffix, result in zip(suffixes(results), results, strict=True):
-        grid, with_members = grid_of(result), "correlation_members" in result
-        figure = Figure(figsize=(WIDTH, 5.6 if with_members else 3))
-        places = figure.add_gridspec(1 + with_members, 2)
-        maps = [Map(figure, places[n // 2, n % 2], extent_of(grid)) for n in range(2 + 2 * with_members)]
-        bar(
-            figure,
-            maps[0].cells(grid, result["correlation_change"], cmap="RdBu_r", vmin=-0.3, vmax=0.3),
-            maps[:1],
-            "Change in correlation",
-            "both",
-        )
-        bar(
-            figure,
-            maps[1].cells(grid, result["correlation_uncertainty"], cmap="viridis", vmin=0, vmax=0.8),
-            maps[1:2],
-            "Twice the standard deviation",
-            "max",
-        )
-        titles = ["Ensemble mean", "Internal variability"]
-        if with_members:
-            row = rows_of(result, "correlation").iloc[0]
-            titles += [f"{int(key[1:])}th percentile: {short(row[f'{key}_member'], 18)}" for key in ("p05", "p95")]
-            for panel, values in zip(maps[2:], result["correlation_members"], strict=True):
-                mesh = panel.cells(grid, values, cmap="RdBu_r", vmin=-0.8, vmax=0.8)
-                panel.outline(result["correlation_region"].to_numpy())
-            bar(figure, mesh, maps[2:], "Change in correlation", "both", shrink=0.4)
-        for panel, title in zip(maps, titles, strict=True):
-            panel.ax.set_title(title)
-        letter(panel.ax for panel in maps)
-        figure.suptitle(
-            f"{short(result.attrs['title'], 40)} at {result.attrs['correlation_level']:g} K: "
-            f"{short(result.attrs['ensemble'])}"
-        )
-        yield suffix, figure
-
-
-def partition(data: Data) -> Pages:
-    results = _partitions(data)
-    for suffix, result in zip(suffixes(results), results, strict=True):
-        levels, mapped = result.sizes["level"], "lat_bnds" in result
-        figure = Figure(figsize=(WIDTH, (2.7 if mapped else 0.4) + 2.3 * levels))
-        parts: Any = figure.subfigures(2, 1, height_ratios=[2.7, 2.3 * levels]) if mapped else (None, figure)
-        top, bottom = parts
-        axes = _share_maps(top, result, ["model_share"]) if top else []
-        places = bottom.add_gridspec(levels, 3 if mapped else 1)
-        for number in range(levels):
-            axes += _level_row(data, bottom, places, number, result)
-        letter(axes)
-        figure.suptitle(short(result.attrs["title"], 60))
-        yield suffix, figure
-
-
-def partition_corrected(data: Data) -> Pages:
-    results = _gridded(_partitions(data))
-    for suffix, result in zip(suffixes(results), results, strict=True):
-        figure = Figure(figsize=(WIDTH, 5))
-        letter(_share_maps(figure, result, ["model_share", "model_share_corrected"]))
-        figure.suptitle(short(result.attrs["title"], 60))
-        yield suffix, figure
+@figure_of("A result of `compound.partition`, on a grid.", "model_share_corrected")
+def partition_corrected(result: xr.Dataset) -> Figure:
+    """Map the share of model differences, with and without the noise that finite ensembles leave in their means."""
+    figure = Figure(figsize=(WIDTH, 5))
+    letter(_share_maps(figure, result, ["model_share", "model_share_corrected"]))
+    figure.suptitle(short(result.attrs["title"], 60))
+    return figure
 
 
 def bar(
@@ -126,16 +86,10 @@ def bar(
     figure.colorbar(mesh, ax=[panel.ax for panel in maps], label=label, extend=extend, shrink=shrink, **options)
 
 
-def _gridded(results: list[xr.Dataset]) -> list[xr.Dataset]:
-    if gridded := [result for result in results if "lat_bnds" in result]:
-        return gridded
-    raise NotAvailable("it is a map, and the data are not gridded")
-
-
-def _partitions(data: Data) -> list[xr.Dataset]:
-    return first_of_each_event(
-        data, "model_share", "it needs two ensembles of several members that reach a warming level"
-    )
+def _regular_grid(result: xr.Dataset) -> Grid:
+    if "lat_bnds" not in result:
+        raise NotAvailable("it is a map, and the data are not gridded")
+    return grid_of(result)
 
 
 def _heading(result: xr.Dataset) -> str:
@@ -145,7 +99,7 @@ def _heading(result: xr.Dataset) -> str:
 def _mapped(figure: Figure, places: Any, column: int, result: xr.Dataset) -> list[Any]:
     grid = grid_of(result)
     fields = {_heading(result): result["mean_frequency"]}
-    for percentile, key in ((5, "low_member"), (95, "high_member")):
+    for percentile, key in ((5, "p05_member"), (95, "p95_member")):
         if key in result.attrs:
             member = result.sel(member=result.attrs[key])
             fields[
@@ -156,7 +110,7 @@ def _mapped(figure: Figure, places: Any, column: int, result: xr.Dataset) -> lis
     maps = [Map(figure, places[row, column], extent_of(grid)) for row in range(len(fields))]
     for panel, (title, values) in zip(maps, fields.items(), strict=True):
         mesh = panel.cells(grid, 100 * values, cmap=RISK, vmin=0, vmax=top)
-        panel.outline(result["region"].to_numpy())
+        panel.outline(result["region_outline"].to_numpy())
         panel.ax.set_title(title)
     maps[0].hatch(grid, result["rarer_than_independent"], ".....")
     bar(figure, mesh, maps, "Frequency (%)", "max")
@@ -180,7 +134,7 @@ def _at_points(figure: Figure, places: Any, column: int, result: xr.Dataset) -> 
 
 
 def _share_maps(figure: Any, result: xr.Dataset, names: list[str]) -> list[Any]:
-    grid, maps = grid_of(result), []
+    grid, maps = _regular_grid(result), []
     places = figure.add_gridspec(len(names), result.sizes["level"])
     for row, name in enumerate(names):
         for column, level in enumerate(result["level"].to_numpy()):
@@ -191,45 +145,28 @@ def _share_maps(figure: Any, result: xr.Dataset, names: list[str]) -> list[Any]:
     return [panel.ax for panel in maps]
 
 
-def _level_row(data: Data, figure: Any, places: Any, number: int, result: xr.Dataset) -> list[Any]:
-    row, members = rows_of(result, "partition").iloc[number], rows_of(result, "regional")
+def _level_row(figure: Any, places: Any, number: int, result: xr.Dataset) -> list[Any]:
+    members = result[["run_frequency", "run_ensemble_mean"]].to_dataframe().dropna()
     ax = figure.add_subplot(places[number, 0])
-    groups = list(members[members["level"] == row["level"]].groupby("ensemble", sort=False))
+    groups = list(members.groupby("run_ensemble", sort=False))
     for y, (name, frame) in enumerate(groups):
-        ax.plot(
-            100 * frame["frequency"],
-            y + np.linspace(-0.2, 0.2, len(frame)),
-            ".",
-            color=data.colour(name),
-            markersize=2.5,
-        )
-        ax.plot(
-            100 * frame["ensemble_mean"].iloc[0],
-            y,
-            "o",
-            color=data.colour(name),
-            markersize=6,
-            markeredgecolor="black",
-            markeredgewidth=0.5,
-        )
+        colour, edge = colour_of(name), {"markeredgecolor": "black", "markeredgewidth": 0.5}
+        ax.plot(100 * frame["run_frequency"], y + np.linspace(-0.2, 0.2, len(frame)), ".", color=colour, markersize=2.5)
+        ax.plot(100 * frame["run_ensemble_mean"].iloc[0], y, "o", color=colour, markersize=6, **edge)
     ax.set_yticks(range(len(groups)), [short(name, 16) for name, _ in groups])
-    ax.set(
-        title=f"{row['level']:g} K: {short(row['region'], 18)}", xlabel="Frequency (%)", ylim=(len(groups) - 0.5, -0.5)
-    )
+    title = f"{result['level'].item():g} K: {short(result['regional_region'].item(), 18)}"
+    ax.set(title=title, xlabel="Frequency (%)", ylim=(len(groups) - 0.5, -0.5))
     if "lat_bnds" not in result:
         return [ax]
     # As in the paper: members span the first level, and models the later ones.
-    origin = "model" if number else "member"
-    stories, border, grid = (
-        100 * result["storyline"].isel(level=number).sel(origin=origin),
-        result["region"].to_numpy(),
-        grid_of(result),
-    )
+    origin, border, grid = "model" if number else "member", result["region_outline"].to_numpy(), grid_of(result)
+    stories = {risk: 100 * result[f"{risk}_{origin}_frequency"].to_numpy() for risk in ("lowest", "highest")}
+    top = float(np.nanquantile(list(stories.values()), 0.99)) or 1
     maps = [Map(figure, places[number, column], around(border, 15) or extent_of(grid)) for column in (1, 2)]
-    for panel, risk in zip(maps, ("lowest", "highest"), strict=True):
-        mesh = panel.cells(grid, stories.sel(risk=risk), cmap=RISK, vmin=0, vmax=float(stories.quantile(0.99)) or 1)
+    for panel, (risk, values) in zip(maps, stories.items(), strict=True):
+        mesh = panel.cells(grid, values, cmap=RISK, vmin=0, vmax=top)
         panel.outline(border)
-        owner = "" if number else f"{short(row['storyline_ensemble'], 20)}\n"
-        panel.ax.set_title(f"{risk.capitalize()} {origin}\n{owner}{short(row[f'{risk}_{origin}'], 20)}")
+        owner = "" if number else f"{short(result['storyline_ensemble'].item(), 20)}\n"
+        panel.ax.set_title(f"{risk.capitalize()} {origin}\n{owner}{short(result[f'{risk}_{origin}'].item(), 20)}")
     bar(figure, mesh, maps, "Frequency (%)", "max", location="right", aspect=18)
     return [ax, *(panel.ax for panel in maps)]

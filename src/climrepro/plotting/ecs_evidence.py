@@ -6,9 +6,21 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from climrepro.outputs import rows_of
-from climrepro.plotting.style import BLUE, GREEN, GREY, ORANGE, PALETTE, PURPLE, RED, SKY, Data, Pages, letter, panels
+from climrepro.plotting.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PALETTE,
+    PURPLE,
+    RED,
+    SKY,
+    figure_of,
+    letter,
+    panels,
+)
 
 S_LABEL = "Effective climate sensitivity S (K)"
 DENSITY = "Probability density (K⁻¹)"
@@ -17,6 +29,10 @@ LIKELIHOOD = "Likelihood, scaled to a peak of 1"
 QUANTITIES = {"tcr": "TCR", "rcp26": "RCP2.6", "rcp45": "RCP4.5", "rcp60": "RCP6.0", "rcp85": "RCP8.5"}
 # A curve's case, label, colour and line style.
 Curve = tuple[str, str, str, str]
+
+
+def assessed(*names: str) -> str:
+    return f"From `ecs.assess`: {' and '.join(f'`{name}`' for name in names)}."
 
 
 def curves(ax: Axes, result: xr.Dataset, variable: str, shown: list[Curve], limit: float = 10) -> None:
@@ -29,8 +45,10 @@ def curves(ax: Axes, result: xr.Dataset, variable: str, shown: list[Curve], limi
     )
 
 
-def fits(data: Data) -> Pages:
-    lines, points = (data.rows("related", name) for name in ("fits", "points"))
+@figure_of(assessed("related"), "intercept")
+def warming_fits(related: xr.Dataset) -> Figure:
+    """Draw the straight lines from S to TCR and to future warming (Fig. 1)."""
+    lines = related[["intercept", "slope", "sd", "method"]].to_dataframe().reset_index()
     figure, ((left, right),) = panels(1, 2, 2.9)
     s = np.array([1, 6])
     for fit, colour in zip(lines.itertuples(), PALETTE, strict=False):
@@ -38,40 +56,43 @@ def fits(data: Data) -> Pages:
         y = fit.intercept + fit.slope * s
         ax.plot(s, y, color=colour, label=f"{QUANTITIES.get(fit.quantity, fit.quantity)}: {fit.method}")
         ax.fill_between(s, y - fit.sd, y + fit.sd, color=colour, alpha=0.18, linewidth=0)
-        if len(points):
-            ax.plot(*points[points["quantity"] == fit.quantity][["S", "value"]].to_numpy().T, "o", color=colour)
+        if "point_S" in related:
+            own = related.isel(point=related["point_quantity"] == fit.quantity)
+            ax.plot(own["point_S"], own["point_value"], "o", color=colour)
     for ax, label in ((left, "Transient climate response (K)"), (right, "Warming over 1986-2005 (K)")):
         ax.set(xlabel=S_LABEL, ylabel=label, ylim=(0, 1.15 * ax.get_ylim()[1]))
         ax.legend(loc="upper left")
     letter([left, right])
-    yield "", figure
+    return figure
 
 
-def forcing(data: Data) -> Pages:
-    inputs = data.rows("inputs", "inputs").set_index("input")
+@figure_of(assessed("inputs"), "forcing_median")
+def forcing_parts(inputs: xr.Dataset) -> Figure:
+    """Draw the parts of the forcing from a doubling of CO₂ (Fig. 3)."""
     bars = {
-        "forcing_parts.instantaneous": ("Instantaneous", SKY),
-        "forcing_parts.stratospheric_adjustment": ("Stratospheric adjustment", SKY),
-        "forcing_parts.stratosphere_adjusted": ("Stratosphere-adjusted forcing", ORANGE),
-        "forcing_parts.other_adjustments": ("Tropospheric and albedo adjustments", ORANGE),
-        "forcing": ("Effective forcing", ORANGE),
+        "instantaneous": ("Instantaneous", SKY),
+        "stratospheric_adjustment": ("Stratospheric adjustment", SKY),
+        "stratosphere_adjusted": ("Stratosphere-adjusted forcing", ORANGE),
+        "other_adjustments": ("Tropospheric and albedo adjustments", ORANGE),
+        "total": ("Effective forcing", ORANGE),
     }
-    rows = inputs.loc[list(bars)]
+    rows = _parts(inputs, "forcing").loc[list(bars)]
     errors = np.where(rows["sd"] > 0, [rows["median"] - rows["p05"], rows["p95"] - rows["median"]], np.nan)
     labels, colours = map(list, zip(*bars.values(), strict=True))
-    yield "", _bars(rows, labels, colours, errors, "Forcing from a doubling of CO₂ (W m⁻²)")
+    return _bars(rows, labels, colours, errors, "Forcing from a doubling of CO₂ (W m⁻²)")
 
 
-def clouds(data: Data) -> Pages:
-    inputs = data.rows("inputs", "inputs").set_index("input")
-    parts = [name for name in inputs.index if name.startswith("cloud_parts.")]
-    rows = inputs.loc[[*parts, "process.cloud"]]
-    labels = [name.partition(".")[2].replace("_", " ").capitalize() for name in parts]
-    yield ("", _bars(rows, [*labels, "Total"], [SKY] * len(parts) + [BLUE], rows["sd"], "Cloud feedback (W m⁻² K⁻¹)"))
+@figure_of(assessed("inputs"), "cloud_median")
+def cloud_feedbacks(inputs: xr.Dataset) -> Figure:
+    """Draw the assessed cloud feedbacks and their total (Fig. 7)."""
+    rows = _parts(inputs, "cloud")
+    labels, colours = [name.replace("_", " ").capitalize() for name in rows.index], [SKY] * (len(rows) - 1) + [BLUE]
+    return _bars(rows, labels, colours, rows["sd"], "Cloud feedback (W m⁻² K⁻¹)")
 
 
-def process(data: Data) -> Pages:
-    inputs = data["inputs"]
+@figure_of(assessed("inputs", "lines"), "process")
+def process_evidence(inputs: xr.Dataset, lines: xr.Dataset) -> Figure:
+    """Draw the net feedback from process evidence and from emergent constraints, and S from the first (Fig. 8)."""
     figure, ((left, middle, right),) = panels(1, 3, 2.2)
     left.plot(inputs["feedback"], inputs["process"], color=BLUE)
     middle.plot(inputs["feedback"], inputs["emergent"], color=GREEN)
@@ -80,29 +101,31 @@ def process(data: Data) -> Pages:
         (middle, "Emergent constraints", "Likelihood"),
     ):
         ax.set(title=title, xlabel=FEEDBACK, ylabel=label, ylim=(0, None))
-    curves(right, data["lines"], "density", [("process_ul", "", BLUE, "-")])
+    curves(right, lines, "density", [("process_ul", "", BLUE, "-")])
     right.set(title="Process evidence", xlabel="S (K)")
     letter([left, middle, right])
-    yield "", figure
+    return figure
 
 
-def historical_forcing(data: Data) -> Pages:
-    result = data["historical"]
+@figure_of(assessed("historical"), "forcing_posterior")
+def historical_forcing(budget: xr.Dataset) -> Figure:
+    """Draw the historical forcing before and after all the evidence is weighed (Fig. 10)."""
     figure, ((ax,),) = panels(1, 1, 2.8, 4.6)
     for name, label, colour in (
         ("baseline", "Prior", "black"),
         ("ar5_aerosol", "Prior with AR5 aerosol", GREEN),
         ("posterior", "Posterior", ORANGE),
     ):
-        if f"forcing_{name}" in result:
-            ax.plot(result["forcing"], result[f"forcing_{name}"], color=colour, label=label)
+        if f"forcing_{name}" in budget:
+            ax.plot(budget["forcing"], budget[f"forcing_{name}"], color=colour, label=label)
     ax.set(xlabel="Historical forcing ΔF (W m⁻²)", ylabel="Probability density (m² W⁻¹)", xlim=(-2, 4), ylim=(0, None))
     ax.legend(loc="upper left")
-    yield "", figure
+    return figure
 
 
-def historical(data: Data) -> Pages:
-    result = data["historical"]
+@figure_of(assessed("historical"), "energy_budget")
+def energy_budget(budget: xr.Dataset) -> Figure:
+    """Draw the historical likelihood without a pattern effect, under several choices (Fig. 11)."""
     figure, ((left, right),) = panels(1, 2, 2.8)
     shown = [
         ("baseline", "Baseline", "black", "-"),
@@ -111,46 +134,55 @@ def historical(data: Data) -> Pages:
         ("from_1850_1900", "From 1850-1900", ORANGE, "-"),
         ("ar5_aerosol", "AR5 aerosol", RED, "-"),
     ]
-    curves(left, result, "scaled", shown)
-    right.plot(result["S"], result["energy_budget"], color=GREEN, label="Directly from Eq. 19")
-    curves(right, result, "density", [("baseline", "Uniform prior", "black", "-")])
+    curves(left, budget, "scaled", shown)
+    right.plot(budget["S"], budget["energy_budget"], color=GREEN, label="Directly from Eq. 19")
+    curves(right, budget, "density", [("baseline", "Uniform prior", "black", "-")])
     for ax in (left, right):
         ax.set_xlabel("Historical sensitivity (K)")
         ax.legend()
     letter([left, right])
-    yield "", figure
+    return figure
 
 
-def pattern_effect(data: Data) -> Pages:
+@figure_of(assessed("historical"), "energy_budget")
+def pattern_effect(budget: xr.Dataset) -> Figure:
+    """Draw the historical likelihood under different estimates of the pattern effect (Fig. 14)."""
     shown = [
         ("observed_pattern", "Observed pattern", "black", "-"),
         ("pattern_halved", "Its uncertainty halved", "black", ":"),
         ("transient", "Transient simulations", GREEN, "-"),
         ("baseline", "No pattern effect", GREY, "--"),
     ]
-    yield _likelihoods(data["historical"], shown)
+    return _likelihoods(budget, shown)
 
 
-def cold(data: Data) -> Pages:
-    yield _likelihoods(
-        data["lines"],
+@figure_of(assessed("lines"), "warm_climates")
+def cold_periods(lines: xr.Dataset) -> Figure:
+    """Draw the likelihood from the last glacial maximum (Fig. 15)."""
+    return _likelihoods(
+        lines,
         [("glacial", "Cold periods", BLUE, "-"), ("glacial_linear", "Without state dependence", BLUE, "--")],
     )
 
 
-def pliocene(data: Data) -> Pages:
-    yield _likelihoods(data["lines"], [("pliocene", "Mid-Pliocene", RED, "-")])
+@figure_of(assessed("lines"), "warm_climates")
+def pliocene(lines: xr.Dataset) -> Figure:
+    """Draw the likelihood from the mid-Pliocene warm period (Fig. 16)."""
+    return _likelihoods(lines, [("pliocene", "Mid-Pliocene", RED, "-")])
 
 
-def petm(data: Data) -> Pages:
-    yield _likelihoods(data["lines"], [("petm", "PETM", GREEN, "-")])
+@figure_of(assessed("lines"), "warm_climates")
+def petm(lines: xr.Dataset) -> Figure:
+    """Draw the likelihood from the Paleocene-Eocene Thermal Maximum (Fig. 17)."""
+    return _likelihoods(lines, [("petm", "PETM", GREEN, "-")])
 
 
-def warm(data: Data) -> Pages:
-    lines = data["lines"]
+@figure_of(assessed("lines"), "warm_climates")
+def warm_periods(lines: xr.Dataset) -> Figure:
+    """Draw the two warm periods, and their joint likelihood (Fig. 18)."""
     joint = lines["warm_climates"].expand_dims(case=["joint"])
     both = xr.concat([lines["scaled"], joint], "case").to_dataset(name="scaled")
-    yield _likelihoods(
+    return _likelihoods(
         both,
         [
             ("pliocene", "Mid-Pliocene", RED, "--"),
@@ -160,9 +192,11 @@ def warm(data: Data) -> Pages:
     )
 
 
-def paleo(data: Data) -> Pages:
-    yield _likelihoods(
-        data["lines"],
+@figure_of(assessed("lines"), "warm_climates")
+def paleoclimate(lines: xr.Dataset) -> Figure:
+    """Draw the cold and the warm periods, and their combination (Fig. 19)."""
+    return _likelihoods(
+        lines,
         [
             ("glacial", "Cold periods", BLUE, "--"),
             ("pliocene", "Warm periods", RED, "--"),
@@ -171,18 +205,22 @@ def paleo(data: Data) -> Pages:
     )
 
 
-def summary_of(result: xr.Dataset, table: str) -> pd.DataFrame:
-    return rows_of(result, table).set_index("case")
+def summary_of(result: xr.Dataset) -> pd.DataFrame:
+    return result[["p05", "p17", "p50", "p83", "p95", "mode", "mean"]].to_dataframe()
 
 
-def _likelihoods(result: xr.Dataset, shown: list[Curve]) -> tuple[str, Any]:
+def _parts(inputs: xr.Dataset, name: str) -> pd.DataFrame:
+    return pd.DataFrame({key: inputs[f"{name}_{key}"].to_series() for key in ("median", "sd", "p05", "p95")})
+
+
+def _likelihoods(result: xr.Dataset, shown: list[Curve]) -> Figure:
     figure, ((ax,),) = panels(1, 1, 2.8, 4.6)
     curves(ax, result, "scaled", shown)
     figure.legend(loc="outside upper center", ncols=2 if len(shown) == 4 else 3)
-    return "", figure
+    return figure
 
 
-def _bars(rows: pd.DataFrame, labels: list[str], colours: list[str], errors: Any, label: str) -> Any:
+def _bars(rows: pd.DataFrame, labels: list[str], colours: list[str], errors: Any, label: str) -> Figure:
     figure, ((ax,),) = panels(1, 1, 0.6 + 0.3 * len(rows), 5.6)
     ax.barh(labels, rows["median"], 0.6, xerr=errors, color=colours, error_kw={"linewidth": 0.8, "capsize": 2})
     ax.axvline(0, color="black", linewidth=0.5)

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from climrepro.plotting.ecs_evidence import DENSITY, FEEDBACK, QUANTITIES, S_LABEL, Curve, curves, summary_of
+from climrepro.plotting.ecs_evidence import DENSITY, FEEDBACK, QUANTITIES, S_LABEL, Curve, assessed, curves, summary_of
 from climrepro.plotting.style import (
     BLUE,
     GREEN,
@@ -16,8 +18,7 @@ from climrepro.plotting.style import (
     PURPLE,
     RED,
     SKY,
-    Data,
-    Pages,
+    figure_of,
     letter,
     panels,
     short,
@@ -27,9 +28,10 @@ AR5_LIKELY = (1.5, 4.5)
 WARMING_BY_1986_2005 = 0.6
 
 
-def baseline(data: Data) -> Pages:
-    posterior, lines = data["posterior"], data["lines"]
-    row = summary_of(posterior, "posterior").loc["Baseline"]
+@figure_of(assessed("posterior", "lines"), "joint")
+def posterior(posterior: xr.Dataset, lines: xr.Dataset) -> Figure:
+    """Draw the baseline distribution of S beside each line of evidence (Fig. 20)."""
+    row = summary_of(posterior).loc["Baseline"]
     figure, ((left, right),) = panels(1, 2, 3.1)
     shared: list[Curve] = [("historical", "Historical", ORANGE, "-"), ("paleo", "Paleoclimate", PURPLE, "-")]
     curves(left, lines, "density", [("process_ul", "Process", BLUE, "-"), *shared], 8)
@@ -45,11 +47,12 @@ def baseline(data: Data) -> Pages:
         ax.vlines(row[["p17", "p83"]], 0, ax.get_ylim()[1] if ax is left else 1.02, color=GREY, linewidth=0.6, zorder=0)
         ax.legend(loc="upper right", ncols=1 if ax is left else 2)
     letter([left, right])
-    yield "", figure
+    return figure
 
 
-def priors(data: Data) -> Pages:
-    inputs = data["inputs"]
+@figure_of(assessed("inputs"), "ul_prior")
+def priors(inputs: xr.Dataset) -> Figure:
+    """Draw what the two priors imply for the net feedback and for S (Fig. 21)."""
     figure, ((left, right),) = panels(1, 2, 2.6)
     left.plot(inputs["broad_feedback"], inputs["ul_feedback_prior"], color=RED, label="Uniform in λ (UL)")
     left.plot(inputs["feedback"], inputs["us_feedback_prior"], color=ORANGE, label="Uniform in S (US)")
@@ -59,11 +62,13 @@ def priors(data: Data) -> Pages:
     right.set(xlabel=S_LABEL, ylabel=DENSITY, xlim=(0, 20), ylim=(0, 0.3))
     left.legend(loc="upper left")
     letter([left, right])
-    yield "", figure
+    return figure
 
 
-def tests(data: Data) -> Pages:
-    rows = summary_of(data["posterior"], "posterior")
+@figure_of(assessed("posterior"), "p50")
+def sensitivity_tests(posterior: xr.Dataset) -> Figure:
+    """Draw the rows of Table 10 (Fig. 22)."""
+    rows = summary_of(posterior)
     figure, ((ax,),) = panels(1, 1, 3.4, 5.6)
     y = np.arange(len(rows))
     ax.hlines(y, rows["p05"], rows["p95"], color=BLUE, linewidth=1, label="5-95%")
@@ -81,27 +86,32 @@ def tests(data: Data) -> Pages:
     ax.set_yticks(y, rows.index)
     ax.set(xlabel=S_LABEL, ylim=(len(rows) - 0.4, -0.6))
     figure.legend(loc="outside upper center", ncols=5)
-    yield "", figure
+    return figure
 
 
-def warming(data: Data) -> Pages:
-    result = data["related"]
+@figure_of(assessed("related"), "intercept")
+def future_warming(related: xr.Dataset) -> Figure:
+    """Draw the warming by 2080-2099 that follows from the baseline (Fig. 23)."""
     figure, ((ax,),) = panels(1, 1, 3, 4.8)
-    for name, colour in zip(result["quantity"].to_numpy(), PALETTE, strict=False):
+    for name, colour in zip(related["quantity"].to_numpy(), PALETTE, strict=False):
         if name != "tcr":
             ax.plot(
-                result["warming"], result["density"].sel(quantity=name), color=colour, label=QUANTITIES.get(name, name)
+                related["warming"],
+                related["density"].sel(quantity=name),
+                color=colour,
+                label=QUANTITIES.get(name, name),
             )
     ax.set(xlabel="Warming over 1986-2005 (K)", ylabel=DENSITY, xlim=(-0.5, 7), ylim=(0, None))
     shifted = (lambda x: np.add(x, WARMING_BY_1986_2005), lambda x: np.subtract(x, WARMING_BY_1986_2005))
     ax.secondary_xaxis("top", functions=shifted).set_xlabel("Approximate warming over pre-industrial times (K)")
     ax.legend()
-    yield "", figure
+    return figure
 
 
-def against_ar5(data: Data) -> Pages:
-    result = data["posterior"]
-    rows = summary_of(result, "posterior")
+@figure_of(assessed("posterior"), "joint")
+def against_ar5(posterior: xr.Dataset) -> Figure:
+    """Draw the baseline and its structural tests, beside the range of the IPCC's fifth report (Fig. 24)."""
+    rows = summary_of(posterior)
     shown: list[Curve] = [
         ("Baseline", "Baseline", "black", "-"),
         ("US", "Uniform in S", RED, "-"),
@@ -109,11 +119,11 @@ def against_ar5(data: Data) -> Pages:
         ("UL No Paleo Cold", "No cold periods", BLUE, "-"),
     ]
     figure, ((ax,),) = panels(1, 1, 3.3, 5.6)
-    curves(ax, result, "density", shown, 8)
+    curves(ax, posterior, "density", shown, 8)
     tested = rows.loc[[case for case, *_ in shown]]
     for (case, _, colour, _), (_, row) in zip(shown, tested.iterrows(), strict=True):
         ends = row[["p17", "p83"]].to_numpy(dtype=float)
-        ax.plot(ends, result["density"].sel(case=case).interp(S=ends), "o", color=colour, markerfacecolor="white")
+        ax.plot(ends, posterior["density"].sel(case=case).interp(S=ends), "o", color=colour, markerfacecolor="white")
     spans = {
         "Baseline": (*rows.loc["Baseline", ["p17", "p83"]], GREY),
         "Any of these": (tested["p17"].min(), tested["p83"].max(), PURPLE),
@@ -121,21 +131,24 @@ def against_ar5(data: Data) -> Pages:
     }
     _spans(ax, spans)
     ax.legend(loc="center right")
-    yield "", figure
+    return figure
 
 
-def evidence_sets(data: Data) -> Pages:
-    result = data["evidence_sets"]
-    rows = summary_of(result, "sets")
+@figure_of(assessed("evidence_sets"), "p50")
+def evidence_sets(sets: xr.Dataset) -> Figure:
+    """Draw the baseline calculation under each set of evidence."""
+    rows = summary_of(sets)
     colours = dict(zip(rows.index, ("black", *PALETTE), strict=False))
     figure, ((ax,),) = panels(1, 1, 3.3, 6.4)
-    curves(ax, result, "density", [(name, name, colour, "-") for name, colour in colours.items()], 9)
+    curves(ax, sets, "density", [(name, name, colour, "-") for name, colour in colours.items()], 9)
     _spans(ax, {short(name, 40): (*rows.loc[name, ["p17", "p83"]], colour) for name, colour in colours.items()})
-    yield "", figure
+    return figure
 
 
-def influence(data: Data) -> Pages:
-    rows: pd.DataFrame = data.rows("influence", "influence").sort_values("up_p50", key=np.abs)
+@figure_of(assessed("influence"), "up_p50")
+def influence(influences: xr.Dataset) -> Figure:
+    """Draw how far each input moves and narrows the distribution."""
+    rows: pd.DataFrame = influences.to_dataframe().reset_index().sort_values("up_p50", key=np.abs)
     figure, ((left, right),) = panels(1, 2, 0.7 + 0.17 * len(rows), sharey=True, width_ratios=[1.4, 1])
     y = np.arange(len(rows))
     left.barh(y + 0.2, rows["up_p50"], 0.4, color=BLUE, label="median")
@@ -148,7 +161,7 @@ def influence(data: Data) -> Pages:
         ax.axvline(0, color="black", linewidth=0.5)
     left.legend(loc="lower right")
     letter([left, right])
-    yield "", figure
+    return figure
 
 
 def _spans(ax: Axes, spans: dict[str, tuple[Any, ...]]) -> None:

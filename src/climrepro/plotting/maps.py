@@ -12,11 +12,13 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from climrepro.arrays import Array
-from climrepro.grids.grid import Grid
+from climrepro.core.arrays import Array
+from climrepro.core.grids.grid import Grid
 from climrepro.plotting.style import GREEN
 
-_COASTLINE = Path(__file__).parents[1] / "grids/naturalearth/shapefiles/natural_earth/physical/ne_110m_coastline.shp"
+_COASTLINE = (
+    Path(__file__).parents[1] / "core/grids/naturalearth/shapefiles/natural_earth/physical/ne_110m_coastline.shp"
+)
 _PLAIN, _WORLD = ccrs.PlateCarree(), ccrs.Robinson()
 Extent = tuple[float, float, float, float]
 

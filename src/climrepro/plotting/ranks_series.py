@@ -1,53 +1,55 @@
 """Time series and rank histograms: Figs. 1, 3 and 4 of the ranks paper."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
 
-from climrepro.errors import NotAvailable
-from climrepro.outputs import rows_of
-from climrepro.paths import slug
-from climrepro.plotting.style import PALETTE, Data, Pages, in_pages, letter, panels, short
+from climrepro.plotting.style import (
+    PALETTE,
+    Datasets,
+    colour_of,
+    figure_of,
+    letter,
+    panels,
+    several,
+    short,
+)
 
-_ROWS_PER_PAGE = 5
 
-
-def idealised(data: Data) -> Pages:
-    cases = data["idealised"]
+@figure_of("A result of `ranks.idealised_cases`.", "response")
+def idealised_ranks(cases: xr.Dataset) -> Figure:
+    """Draw the series and rank histograms of a perfect model and five planted biases (Fig. 1)."""
     figure, axes = panels(cases.sizes["case"], 2, 1.45, width_ratios=[2.1, 1])
     for number, (left, right) in enumerate(axes):
         case = cases.isel(case=number)
         _row(left, right, case, PALETTE[number], "Anomaly (K)")
         left.set_title(str(case["case"].item()))
     _finish(axes)
-    yield "", figure
+    return figure
 
 
-def first_half(data: Data) -> Pages:
-    yield from _pages(data, 0)
-
-
-def second_half(data: Data) -> Pages:
-    yield from _pages(data, 1)
-
-
-def evaluations(data: Data, mapped: bool = False, half: int | None = None) -> Iterator[tuple[str, list[xr.Dataset]]]:
-    """For each observational product: its suffix, and its evaluations in the order of the panels."""
-    rows = data.rows("summary", "panels")
-    rows = rows[rows["maps"] >= mapped]
-    if not len(rows):
-        raise NotAvailable("it needs a gridded ensemble and gridded observations")
-    if half == 1 and rows.groupby("observations").size().max() < 2:
-        raise NotAvailable("it continues the previous figure, which holds the only ensemble")
-    for number, product in enumerate(data["summary"]["product"].to_numpy()):
-        files = list(rows["file"][rows["observations"] == product])
-        middle = (len(files) + 1) // 2
-        if chosen := files if half is None else (files[:middle], files[middle:])[half]:
-            yield (f"_{slug(str(product))}" if number else ""), [data[file] for file in chosen]
+@figure_of("A result of `ranks.evaluate`, or a list of them.", "observed_rank")
+def rank_series(results: Datasets) -> Figure:
+    """Draw each ensemble's series beside the observations, and its rank histogram (Figs. 3 and 4)."""
+    results = several(results)
+    figure, axes = panels(len(results), 2, 1.75, width_ratios=[2.1, 1])
+    for result, (left, right) in zip(results, axes, strict=True):
+        name, members, ecs, surface, coverage = (
+            result[key].item() for key in ("ensemble", "members", "ecs", "surface", "coverage")
+        )
+        _row(left, right, result, colour_of(name), axis_label(result))
+        sensitivity = "" if np.isnan(ecs) else f", ECS {ecs:.1f} K"
+        left.set_title(f"{short(name)} ({members} members{sensitivity})\n{surface}, {coverage}")
+        right.set_title(result["verdict"].item().replace("; ", ";\n"))
+    about = results[0].attrs
+    reference = f", relative to {about['reference']}" if about["reference"] else ""
+    figure.suptitle(f"Against {short(results[0]['observations'].item(), 50)}: {about['season']} means{reference}")
+    _finish(axes)
+    return figure
 
 
 def axis_label(result: xr.Dataset) -> str:
@@ -68,25 +70,6 @@ def envelope(ax: Axes, result: xr.Dataset, colour: str, prefix: str = "") -> Non
     ax.locator_params("x", integer=True)
     text = "   ".join(f"{name} {result[f'{prefix}{name}_pct'].item():.1f}%" for name in ("below", "above", "central"))
     ax.text(0.015, 0.99, text, transform=ax.transAxes, va="top", size="small")
-
-
-def _pages(data: Data, half: int) -> Pages:
-    for product, results in evaluations(data, half=half):
-        for page, some in in_pages(results, _ROWS_PER_PAGE):
-            figure, axes = panels(len(some), 2, 1.75, width_ratios=[2.1, 1])
-            for result, (left, right) in zip(some, axes, strict=True):
-                row = rows_of(result, "summary").iloc[0]
-                _row(left, right, result, data.colour(row["ensemble"]), axis_label(result))
-                ecs = "" if np.isnan(result.attrs["ecs"]) else f", ECS {result.attrs['ecs']:.1f} K"
-                left.set_title(
-                    f"{short(row['ensemble'])} ({row['members']} members{ecs})\n{row['surface']}, {row['coverage']}"
-                )
-                right.set_title(row["verdict"].replace("; ", ";\n"))
-            about = some[0].attrs
-            reference = f", relative to {about['reference']}" if about["reference"] else ""
-            figure.suptitle(f"Against {short(about['observations'], 50)}: {about['season']} means{reference}")
-            _finish(axes)
-            yield product + page, figure
 
 
 def _row(left: Axes, right: Axes, result: xr.Dataset, colour: str, label: str) -> None:

@@ -1,21 +1,26 @@
-"""What all figures share: sizes, colours, panel letters and access to an analysis's data."""
+"""What all figures share: their style, sizes, colours and panel letters."""
 
+import inspect
 import textwrap
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
+from functools import wraps
 from itertools import count, product
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
 
-import pandas as pd
+import matplotlib.style
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from climrepro.errors import NotAvailable
-from climrepro.outputs import load_data, rows_of
+from climrepro.core.errors import ConfigError, DataError
+from climrepro.core.provenance import SYNTHETIC
+from climrepro.core.settings import checked
 from climrepro.plotting.settings import FigureSettings
 
 WIDTH = 7.2
@@ -24,34 +29,79 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E0
 PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, "#332288", "#999933", "#882255", "#44AA99")
 GREY = "#777777"
 
-# A drawing function yields each page with a suffix for its file name.
-Pages = Iterator[tuple[str, Figure]]
+# One dataset, or several that a figure shows side by side.
+Datasets = xr.Dataset | Sequence[xr.Dataset]
+_STAMP_INCHES = 0.2
+_COLOURS: ContextVar[dict[str, str]] = ContextVar("colours")
+_SHARED_DOCSTRING = """
+
+Parameters
+----------
+{data} : xarray.Dataset
+    {source}
+**look
+    `font_size`, `dpi` and `colours`, as in the config's section `figures`.
+
+Returns
+-------
+matplotlib.figure.Figure
+"""
 
 
-@dataclass
-class Data:
-    """An analysis's data folder. It remembers which files a figure has used."""
+def figure_of(source: str, needs: str) -> Callable[[Callable[..., Figure]], Callable[..., Figure]]:
+    """Make a drawing function public. It takes results from `source`, which must hold the variable `needs`.
 
-    folder: Path
-    settings: FigureSettings
-    ensembles: list[str]
-    used: dict[str, xr.Dataset] = field(default_factory=dict)
+    The figure gets the journal style, its final layout, and a stamp if it shows synthetic data.
+    """
 
-    def __getitem__(self, name: str) -> xr.Dataset:
-        if name not in self.used:
-            if not (self.folder / f"{name}.nc").is_file():
-                raise NotAvailable("the data of this run do not allow it")
-            self.used[name] = load_data(self.folder / f"{name}.nc")
-        return self.used[name]
+    def decorate(draw: Callable[..., Figure]) -> Callable[..., Figure]:
+        signature = inspect.signature(draw)
 
-    def rows(self, name: str, table: str) -> pd.DataFrame:
-        return rows_of(self[name], table)
+        @wraps(draw)
+        def drawn(*data: Datasets, **options: Any) -> Figure:
+            look = checked(FigureSettings, {key: options.pop(key) for key in set(options) - set(signature.parameters)})
+            if wrong := [colour for colour in look.colours.values() if not is_color_like(colour)]:
+                raise ConfigError(f"figures.colours: {wrong[0]!r} is no colour. Use a name such as teal, or '#0072B2'.")
+            results = several(next(iter(signature.bind(*data, **options).arguments.values())))
+            if not results or not all(isinstance(result, xr.Dataset) and needs in result for result in results):
+                raise DataError(f"{draw.__name__} needs a Dataset with {needs!r}. {source}")
+            _COLOURS.set(dict(look.colours))
+            with journal_style(look):
+                figure = draw(*data, **options)
+                _finish(figure, look, any(SYNTHETIC in result.attrs for result in results))
+            return figure
 
-    def colour(self, ensemble: str) -> str:
-        """One colour for an ensemble in every figure of a run."""
-        if ensemble not in self.ensembles:
-            self.ensembles.append(ensemble)
-        return self.settings.colours.get(ensemble, PALETTE[self.ensembles.index(ensemble) % len(PALETTE)])
+        names = ", ".join(name for name, given in signature.parameters.items() if given.default is given.empty)
+        drawn.__doc__ = inspect.cleandoc(draw.__doc__ or "") + _SHARED_DOCSTRING.format(data=names, source=source)
+        return drawn
+
+    return decorate
+
+
+def journal_style(look: FigureSettings) -> AbstractContextManager[None]:
+    return matplotlib.style.context([Path(__file__).with_name("journal.mplstyle"), {"font.size": look.font_size}])
+
+
+def several(results: Datasets) -> list[xr.Dataset]:
+    return list(results) if isinstance(results, Sequence) else [results]
+
+
+def colour_of(ensemble: object) -> str:
+    """The colour that was given for an ensemble, else the next of the palette."""
+    colours = _COLOURS.get()
+    return colours.setdefault(str(ensemble), PALETTE[len(colours) % len(PALETTE)])
+
+
+def _finish(figure: Figure, look: FigureSettings, synthetic: bool) -> None:
+    if synthetic:
+        title = "\n".join(filter(None, ("Made from synthetic data: not the real world", figure.get_suptitle())))
+        figure.set_figheight(figure.get_figheight() + _STAMP_INCHES)
+        figure.suptitle(title, color=RED, weight="bold")
+    plain_log_ticks(figure)
+    # The layout is found once, in our style, so that every format is alike.
+    figure.set_dpi(look.dpi)
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
 
 
 def panels(rows: int, columns: int, height: float, width: float = WIDTH, **options: Any) -> tuple[Figure, Any]:
@@ -80,9 +130,3 @@ def short(name: object, width: int = 30) -> str:
 
 def wrapped(text: str, width: int) -> str:
     return "\n".join(textwrap.wrap(text, width))
-
-
-def in_pages(items: list[Any], size: int) -> Iterator[tuple[str, list[Any]]]:
-    """Items in pages, each with its suffix: none for the first, then _2, _3 ..."""
-    for number, start in enumerate(range(0, len(items), size), start=1):
-        yield ("" if number == 1 else f"_{number}"), items[start : start + size]

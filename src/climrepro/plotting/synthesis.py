@@ -1,17 +1,33 @@
 """The figures across papers, which are our extensions."""
 
 import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.figure import Figure
 
-from climrepro.outputs import rows_of
-from climrepro.plotting.ecs_evidence import DENSITY, FEEDBACK, LIKELIHOOD, S_LABEL
-from climrepro.plotting.style import BLUE, GREEN, GREY, ORANGE, PALETTE, RED, Data, Pages, letter, panels, short
+from climrepro.plotting.ecs_evidence import DENSITY, FEEDBACK, LIKELIHOOD, S_LABEL, summary_of
+from climrepro.plotting.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PALETTE,
+    RED,
+    figure_of,
+    letter,
+    panels,
+    short,
+)
 
 _OURS = "Our extension"
 
 
-def sensitivity_axis(data: Data) -> Pages:
-    result = data["sensitivity_axis"]
-    models = rows_of(result, "models")
+@figure_of("The dataset of `synthesis.models_on_one_axis`.", "model_passes")
+def sensitivity_axis(result: xr.Dataset) -> Figure:
+    """Draw each model's ECS under the assessed distribution, with its rank verdict."""
+    models = pd.DataFrame(
+        {key: result[f"model_{key}"].to_numpy() for key in ("ensemble", "ECS", "rank_ensemble", "verdict", "passes")}
+    )
     judged = models[models["verdict"] != ""].drop_duplicates("rank_ensemble").sort_values("ECS")
     groups = list(models.groupby("ensemble", sort=False))
     count = len(groups) + len(judged)
@@ -21,8 +37,7 @@ def sensitivity_axis(data: Data) -> Pages:
     for y, (_, frame) in enumerate(groups):
         bottom.plot(frame["ECS"], y + (np.arange(len(frame)) % 5 - 2) * 0.11, "o", color=PALETTE[y % len(PALETTE)])
     for y, row in enumerate(judged.itertuples(), start=len(groups)):
-        passes = row.verdict == "adequate"
-        bottom.plot(row.ECS, y, "o" if passes else "X", color=GREEN if passes else RED, markersize=6)
+        bottom.plot(row.ECS, y, "o" if row.passes else "X", color=GREEN if row.passes else RED, markersize=6)
         bottom.annotate(row.verdict, (row.ECS, y), (6, 0), textcoords="offset points", va="center", size="small")
     bottom.set_yticks(
         range(count), [short(name, 22) for name in [*(name for name, _ in groups), *judged["rank_ensemble"]]]
@@ -31,16 +46,17 @@ def sensitivity_axis(data: Data) -> Pages:
     bottom.set_title("Models' ECS" + (", and the verdicts on their large ensembles" if len(judged) else ""))
     for ax in (top, bottom):
         for low, high in (("p05", "p95"), ("p17", "p83")):
-            ax.axvspan(result.attrs[low], result.attrs[high], color=GREY, alpha=0.12, linewidth=0)
+            ax.axvspan(result[low].item(), result[high].item(), color=GREY, alpha=0.12, linewidth=0)
     letter([top, bottom])
     figure.suptitle(_OURS)
-    yield "", figure
+    return figure
 
 
-def rebuilt_constraints(data: Data) -> Pages:
-    result = data["rebuilt_constraints"]
+@figure_of("The dataset of `synthesis.rebuilt_constraints`.", "likelihood")
+def rebuilt_constraints(result: xr.Dataset) -> Figure:
+    """Draw the rebuilt emergent-constraint likelihoods, and the posteriors that follow."""
     figure, ((left, right),) = panels(1, 2, 3.2)
-    for row, colour in zip(rows_of(result, "cases").itertuples(), ("black", GREY, *PALETTE), strict=False):
+    for row, colour in zip(summary_of(result).reset_index().itertuples(), ("black", GREY, *PALETTE), strict=False):
         case = result.sel(case=row.case)
         left.plot(result["feedback"], case["likelihood"], color=colour)
         right.plot(
@@ -54,11 +70,14 @@ def rebuilt_constraints(data: Data) -> Pages:
     figure.legend(loc="outside lower center", ncols=2, title="Median and 66% range")
     letter([left, right])
     figure.suptitle(_OURS)
-    yield "", figure
+    return figure
 
 
-def adequate_projections(data: Data) -> Pages:
-    rows, adequacy = (data.rows("adequate_projections", name) for name in ("projections", "adequacy"))
+@figure_of("The dataset of `synthesis.adequate_projections`.", "u_md")
+def adequate_projections(result: xr.Dataset) -> Figure:
+    """Draw the future regional frequency and its uncertainty, from all ensembles and from the adequate ones."""
+    rows = result[["mean_frequency", "u_md", "model_share_pct"]].to_dataframe(["selection", "projection"]).reset_index()
+    adequacy = result["adequate_area_pct"].to_dataframe().reset_index()
     figure, ((left, middle, right),) = panels(1, 3, 2.9)
     left.barh(
         [short(name, 16) for name in adequacy["ensemble"]],
@@ -90,4 +109,4 @@ def adequate_projections(data: Data) -> Pages:
     figure.legend(loc="outside lower center", ncols=2)
     letter([left, middle, right])
     figure.suptitle(_OURS)
-    yield "", figure
+    return figure

@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
 from climrepro.ranks.ranking import CENTRAL, Placement, histogram, member_ranks, place
 
 WINDOW = 6
@@ -25,17 +25,16 @@ def describe_series(years: Array, members: Array, observed: Array, rng: np.rando
     frequency = histogram(placement.rank, size)
     perfect = np.array([_widen(slope_line(histogram(ranks, size - 1))) for ranks in member_ranks(members, rng)])
     envelope = np.quantile(members, [0, *CENTRAL, 1], axis=0)
-    percent = {"units": "%"}
     return xr.Dataset(
         {
-            "members": (("member", "year"), members),
+            "member_series": (("member", "year"), members),
             "observed": ("year", observed),
             "envelope": (("quantile", "year"), envelope),
-            "observed_rank": ("year", placement.rank, {"long_name": "members below the observation"}),
-            "frequency": ("rank", frequency, percent),
-            "slope_line": ("rank", slope_line(frequency), percent),
-            "perfect_range": (("bound", "rank"), np.percentile(perfect, PERFECT_RANGE, axis=0), percent),
-            **{name: ((), value, percent) for name, value in shares(placement).items()},
+            "observed_rank": ("year", placement.rank),
+            "frequency": ("rank", frequency),
+            "slope_line": ("rank", slope_line(frequency)),
+            "perfect_range": (("bound", "rank"), np.percentile(perfect, PERFECT_RANGE, axis=0)),
+            **shares(placement),
         },
         {"year": years, "rank": np.arange(size + 1), "quantile": [0, *CENTRAL, 1], "bound": list(PERFECT_RANGE)},
     )

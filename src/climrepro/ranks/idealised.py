@@ -5,16 +5,21 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
+from climrepro.core.provenance import Provenance
+from climrepro.core.seeds import stream
+from climrepro.core.settings import SEED
 from climrepro.ranks.histograms import describe_series
+from climrepro.ranks.outputs import MEANINGS
 from climrepro.ranks.verdicts import judge
 
 YEARS = np.arange(1850, 2021)
 WARMING_BY_2020 = 1.0
 NOISE = 0.12
+MEMBERS = 50
 
 
-class Bias(NamedTuple):
+class Planted(NamedTuple):
     """An ensemble's forced response and variability, relative to the observations'."""
 
     title: str
@@ -23,36 +28,46 @@ class Bias(NamedTuple):
 
 
 CASES = (
-    Bias("Perfect model", 1, 1),
-    Bias("Forced response too weak", 0.5, 1),
-    Bias("Forced response too strong", 1.6, 1),
-    Bias("Variability too small", 1, 0.5),
-    Bias("Variability too large", 1, 1.8),
-    Bias("Response too weak, variability too large", 0.5, 1.8),
+    Planted("Perfect model", 1, 1),
+    Planted("Forced response too weak", 0.5, 1),
+    Planted("Forced response too strong", 1.6, 1),
+    Planted("Variability too small", 1, 0.5),
+    Planted("Variability too large", 1, 1.8),
+    Planted("Response too weak, variability too large", 0.5, 1.8),
 )
 
 
-def simulate(bias: Bias, size: int, rng: np.random.Generator, persistence: float = 0.0) -> tuple[Array, Array]:
+def simulate(planted: Planted, size: int, rng: np.random.Generator, persistence: float = 0.0) -> tuple[Array, Array]:
     """Members and observations: a quadratic trend after 1900 and Gaussian noise, centred on 1961-1990."""
     forced = WARMING_BY_2020 * (np.maximum(YEARS - 1900, 0) / 120) ** 2
     noise = rng.standard_normal((YEARS.size, size + 1))
     for year in range(1, YEARS.size):
         noise[year] = persistence * noise[year - 1] + np.sqrt(1 - persistence**2) * noise[year]
     series = np.vstack(
-        [forced + NOISE * noise[:, 0], bias.response * forced + bias.variability * NOISE * noise[:, 1:].T]
+        [forced + NOISE * noise[:, 0], planted.response * forced + planted.variability * NOISE * noise[:, 1:].T]
     )
     series -= series[:, (YEARS >= 1961) & (YEARS <= 1990)].mean(axis=1, keepdims=True)
     return series[1:], series[0]
 
 
-def idealised_cases(rng: np.random.Generator, size: int = 50) -> xr.Dataset:
-    results = []
-    for bias in CASES:
-        members, observed = simulate(bias, size, rng)
+def idealised_cases(seed: int = SEED) -> xr.Dataset:
+    """Simulate a perfect model and five planted biases, as in Fig. 1 of Suarez-Gutierrez et al. (2021).
+
+    Parameters
+    ----------
+    seed : int
+        Seeds the noise.
+
+    Returns
+    -------
+    xarray.Dataset
+        The series and rank histogram of each `case`, for `plotting.idealised_ranks`.
+    """
+    rng, results = stream(seed, "ranks", "idealised"), []
+    for planted in CASES:
+        members, observed = simulate(planted, MEMBERS, rng)
         described = describe_series(YEARS, members, observed, rng)
-        results.append(
-            described.assign(
-                verdict=judge(members, observed, rng).verdict, response=bias.response, variability=bias.variability
-            )
-        )
-    return xr.concat(results, "case", data_vars="all").assign_coords(case=[bias.title for bias in CASES])
+        verdict = judge(members, observed, rng).words
+        results.append(described.assign(verdict=verdict, response=planted.response, variability=planted.variability))
+    cases = xr.concat(results, "case", data_vars="all").assign_coords(case=[planted.title for planted in CASES])
+    return MEANINGS.describe(cases, "Idealised rank histograms", Provenance(seed=seed).attributes(), "K")

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from climrepro.arrays import Array
-from climrepro.grids.grid import area_mean
+from climrepro.core.arrays import Array, mean_of_valid, weighted_mean
 from climrepro.ranks.ranking import Placement, place, place_members
 from climrepro.ranks.settings import RanksSettings
 
@@ -29,10 +28,15 @@ class CellShares(NamedTuple):
     above: Array
     central: Array
 
+    def biases(self, outside_threshold: Array | float, central_threshold: Array | float) -> Array:
+        """The paper's rule: whether the observations lie too often below, above, and in the centre."""
+        return np.array(
+            [self.below >= outside_threshold, self.above >= outside_threshold, self.central > central_threshold]
+        )
+
     def adequate(self, outside_threshold: float, central_threshold: float) -> Array:
         """1 where adequate, 0 where biased, NaN where left out."""
-        biased = (np.maximum(self.below, self.above) >= outside_threshold) | (self.central > central_threshold)
-        return np.where(np.isnan(self.below), np.nan, ~biased)
+        return np.where(np.isnan(self.below), np.nan, ~self.biases(outside_threshold, central_threshold).any(axis=0))
 
 
 class MapResult(NamedTuple):
@@ -105,7 +109,7 @@ def evaluate_cells(
         adequate = found.adequate(settings.outside_threshold, case.central_threshold)
         included = weights[~np.isnan(adequate)].sum() or np.nan
         results[case] = MapResult(
-            found, adequate, float(100 * area_mean(adequate, weights)), 100 * perfect[case] / included
+            found, adequate, float(100 * weighted_mean(adequate, weights)), 100 * perfect[case] / included
         )
     return results
 
@@ -115,13 +119,13 @@ def adequate_area(
 ) -> float:
     """The adequate area in % over the whole record, without the perfect-model test."""
     found = cell_shares(place(members, observed, rng), slice(None), settings.min_years)
-    return float(100 * area_mean(found.adequate(settings.outside_threshold, settings.central_threshold), weights))
+    return float(100 * weighted_mean(found.adequate(settings.outside_threshold, settings.central_threshold), weights))
 
 
 def variability(members: Array, observed: Array) -> tuple[Array, Array]:
     """The standard deviation about the ensemble mean of the members, and of the observations."""
     size = len(members)
     forced = members.mean(axis=0, dtype=float)
-    spread = np.sum([area_mean(((member - forced) ** 2).T, np.ones(len(forced))) for member in members], axis=0)
-    departure = area_mean(((observed - forced) ** 2).T, np.ones(len(forced)))
+    spread = sum(mean_of_valid((member - forced) ** 2) for member in members)
+    departure = mean_of_valid((observed - forced) ** 2)
     return np.sqrt(spread / (size - 1)), np.sqrt(departure * size / (size + 1))

@@ -5,20 +5,18 @@ One rule settles every choice: what is done to the observations is done to every
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from climrepro.archive.cache import Field
-from climrepro.archive.inputs import Inputs
-from climrepro.arrays import Array
-from climrepro.errors import DataError
-from climrepro.grids.grid import GLOBAL_COVERAGE, Grid, area_mean
-from climrepro.grids.regions import region_share
+from climrepro.core.arrays import Array, mean_of_valid, weighted_mean
+from climrepro.core.errors import DataError
+from climrepro.core.fields import Field
+from climrepro.core.grids.grid import GLOBAL_COVERAGE, Grid
+from climrepro.core.grids.regions import region_weights
+from climrepro.core.settings import ANNUAL, Period, season_name
+from climrepro.core.time.means import ByYear, season_mean, seen_share, without_cycle
 from climrepro.ranks.settings import RanksSettings
-from climrepro.seasons import Monthly, read_years, season_mean, season_weights
-from climrepro.settings import ANNUAL, season_name
 
 
 class Yearly(NamedTuple):
@@ -29,7 +27,7 @@ class Yearly(NamedTuple):
     weights: Array
 
     def mean(self) -> Array:
-        return area_mean(self.values, self.weights)
+        return weighted_mean(self.values, self.weights)
 
 
 @dataclass
@@ -51,15 +49,20 @@ class Comparison:
         return self.masked and self.members.grid.kind == "regular"
 
 
-def prepare(ensemble: Inputs, product: Inputs, settings: RanksSettings) -> Comparison:
-    key = product.facts["grid"]
-    fields = ensemble.fields(f"main/{key}")
-    observed = _Observed(product, fields[0], ensemble.name, settings)
-    years, grid = observed.years, fields[0].grid
-    blend = _Blend(ensemble, key, observed) if ensemble.has(f"tos/{key}") and grid.shape else None
-    members = np.empty((len(fields), years.size, grid.areas.size), np.float32 if grid.kind == "regular" else float)
-    for number, field in enumerate(fields):
-        months = observed.without_cycle(read_years(field, observed.span))
+def prepare(
+    fields: dict[str, Field], product: Field, settings: RanksSettings, name: str, product_name: str
+) -> Comparison:
+    """The first of `fields` is the ensemble's variable. Any others are blended with it."""
+    field = next(iter(fields.values()))
+    _check_kinds(name, field, product_name, product, settings)
+    observed = _Observed(product, field, _shared_years(name, field, product_name, product, settings), settings)
+    years, grid = observed.years, field.grid
+    blend = _Blend(fields, observed) if "tos" in list(fields)[1:] and grid.shape else None
+    members = np.empty(
+        (len(field.members), years.size, grid.areas.size), np.float32 if grid.kind == "regular" else float
+    )
+    for number in range(len(members)):
+        months = observed.anomalies(field.by_year(number, observed.span))
         members[number] = observed.like_observed(blend.of(number, months) if blend else months)
     values = observed.yearly(observed.central)
     studied = (years >= settings.years[0]) & (years <= settings.years[1])
@@ -76,118 +79,100 @@ def prepare(ensemble: Inputs, product: Inputs, settings: RanksSettings) -> Compa
     kept = slice(np.argmax(studied), years.size - np.argmax(studied[::-1]))
     comparison = Comparison(
         years[kept],
-        ensemble.members(f"main/{key}"),
-        Yearly(members[:, kept], grid, _weights(grid, settings)),
-        Yearly(centred(values, observed_gaps)[kept], observed.grid, _weights(observed.grid, settings)),
+        field.members,
+        Yearly(members[:, kept], grid, region_weights(grid, settings.region)),
+        Yearly(centred(values, observed_gaps)[kept], product.grid, region_weights(product.grid, settings.region)),
         observed.masked,
-        blend.label if blend else ensemble.facts["variable"],
-        fields[0].units,
-        (centred(observed.yearly(read_years(f, observed.span)), observed_gaps)[kept] for f in observed.spread),
+        blend.label if blend else field.name,
+        field.units,
+        (centred(observed.yearly(product.by_year(n, observed.span)), observed_gaps)[kept] for n in observed.spread),
     )
-    _check_overlap(comparison, ensemble.name, product.name, settings)
+    _check_overlap(comparison, name, product_name, settings)
     return comparison
 
 
 class _Observed:
     """The observations, and what their gaps mean for a member."""
 
-    def __init__(self, product: Inputs, member: Field, name: str, settings: RanksSettings) -> None:
-        self._settings = settings
-        fields = product.fields("observed")
-        labels = product.members("observed")
-        self.spread = [f for f, label in zip(fields, labels, strict=True) if label] if len(fields) > 1 else []
-        best = fields[labels.index("")] if "" in labels else fields[0]
-        self.grid = best.grid
-        self.masked = bool(self.grid.shape) and bool(member.grid.shape)
-        _check_kinds(name, member, product.name, best, settings)
-        self.span = _shared_years(name, member, product, best, settings)
-        self.years = np.arange(self.span[0], self.span[1] + 1)
-        self.central = read_years(best, self.span)
+    def __init__(self, product: Field, member: Field, span: Period, settings: RanksSettings) -> None:
+        self._settings, self.span = settings, span
+        labels = product.members
+        self.spread = [number for number, label in enumerate(labels) if label] if len(labels) > 1 else []
+        self.masked = bool(product.grid.shape) and bool(member.grid.shape)
+        self.years = np.arange(span[0], span[1] + 1)
+        self.central = product.by_year(_best(product), span)
         if self.spread and "" not in labels:
-            total = reduce(np.add, (read_years(field, self.span).values.astype(float) for field in fields))
-            self.central = self.central._replace(values=total / len(fields))
-        self._reference = slice(settings.reference[0] - self.span[0], settings.reference[1] - self.span[0] + 1)
-        self._has_cycle = settings.anomalies and not best.anomaly
+            total = sum(product.by_year(number, span).values.astype(float) for number in self.spread)
+            self.central = self.central._replace(values=np.divide(total, len(labels)))
+        self._reference = slice(settings.reference[0] - span[0], settings.reference[1] - span[0] + 1)
+        self._has_cycle = settings.anomalies and not product.anomaly
         self._seen = ~np.isnan(self.central.values)
         if self._has_cycle and self.central.is_monthly:
             self._seen &= self._seen[self._reference].any(axis=0)
         # Gaps carry over month by month where both sides have months at the same places.
-        same_places = self.masked or self.grid.shape == member.grid.shape
-        self._shares_gaps = same_places and best.axis.step == member.axis.step == "month"
-        self._weights: dict[tuple[bytes, str], Array] = {}
+        self._shares_gaps = product.grid.shape == member.grid.shape and "year" not in (
+            product.axis.step,
+            member.axis.step,
+        )
+        self._shares: dict[bytes, Array] = {}
 
-    def without_cycle(self, months: Monthly) -> Monthly:
-        """Anomalies from the mean of each calendar month over the reference years that have a value."""
-        if self._settings.anomalies:
-            np.subtract(
-                months.values,
-                _mean_of_valid(months.values[self._reference]).astype(months.values.dtype),
-                out=months.values,
-            )
-        return months
+    def anomalies(self, months: ByYear) -> ByYear:
+        if not self._settings.anomalies:
+            return months
+        return months._replace(values=without_cycle(months.values, months.values[self._reference]))
 
-    def yearly(self, months: Monthly) -> Array:
+    def yearly(self, months: ByYear) -> Array:
         """The yearly means of the observations, or of a member of their own ensemble."""
         if not months.is_monthly:
             return months.values[:, 0]
         return self._over_seen_months(months._replace(values=np.where(self._seen, months.values, 0)))
 
-    def like_observed(self, months: Monthly) -> Array:
+    def like_observed(self, months: ByYear) -> Array:
         """A member's yearly means, with the observations' gaps where they apply."""
         return self._over_seen_months(months) if self._shares_gaps else season_mean(months, self._settings.season)
 
-    def _over_seen_months(self, months: Monthly) -> Array:
-        settings, dtype = self._settings, months.values.dtype
+    def _over_seen_months(self, months: ByYear) -> Array:
+        settings, (values, days) = self._settings, months
         if self._has_cycle:
             # Such observations know their cycle only from the months that they saw, so the members must too.
-            seen = np.where(self._seen[self._reference], months.values[self._reference], np.nan)
-            months = months._replace(values=months.values - np.nan_to_num(_mean_of_valid(seen)).astype(dtype))
-        key = months.days.tobytes(), dtype.char
-        if key not in self._weights:
+            seen = self._seen[self._reference]
+            values = without_cycle(values, np.where(seen | ~seen.any(axis=0), values[self._reference], np.nan))
+        if (key := days.tobytes()) not in self._shares:
             needed = settings.min_months if settings.anomalies or self._shares_gaps else 12
-            self._weights[key] = season_weights(self._seen, months.days, settings.season, needed).astype(dtype)
-        return season_mean(months, settings.season, self._weights[key])
+            self._shares[key] = seen_share(self._seen, days, settings.season, needed)
+        means = season_mean(ByYear(values * self._seen, days), settings.season)
+        return (means / self._shares[key]).astype(values.dtype)
 
 
 class _Blend:
     """Air temperature over land and, on request, sea ice; sea-surface temperature elsewhere."""
 
-    def __init__(self, ensemble: Inputs, key: str, observed: _Observed) -> None:
-        self._observed = observed
-        self._land = np.nan_to_num(ensemble.fields(f"sftlf/{key}")[0].read().ravel() / 100, nan=1).clip(0, 1)
-        self._sea = ensemble.fields(f"tos/{key}")
-        self._ice = ensemble.fields(f"siconc/{key}") if ensemble.has(f"siconc/{key}") else None
+    def __init__(self, fields: dict[str, Field], observed: _Observed) -> None:
+        self._observed, self._sea, self._ice = observed, fields["tos"], fields.get("siconc")
+        self._land = np.nan_to_num(fields["sftlf"].read().ravel() / 100, nan=1).clip(0, 1)
         self.label = "tas and tos blended" + (", tas over sea ice" if self._ice else "")
 
-    def of(self, number: int, air: Monthly) -> Monthly:
+    def of(self, number: int, air: ByYear) -> ByYear:
         span = self._observed.span
-        sea = self._observed.without_cycle(read_years(self._sea[number], span)).values
+        sea = self._observed.anomalies(self._sea.by_year(number, span)).values
         open_water = 1 - self._land
         if self._ice:
-            open_water = open_water * (1 - np.nan_to_num(read_years(self._ice[number], span).values) / 100)
+            open_water = open_water * (1 - np.nan_to_num(self._ice.by_year(number, span).values) / 100)
         return air._replace(values=air.values + open_water * np.nan_to_num(sea - air.values))
 
 
-def _mean_of_valid(values: Array) -> Array:
-    if not np.isnan(mean := values.mean(axis=0, dtype=float)).any():
-        return mean
-    valid = ~np.isnan(values)
-    with np.errstate(invalid="ignore"):
-        return np.where(valid, values, 0).sum(axis=0, dtype=float) / valid.sum(axis=0)
+def _best(product: Field) -> int:
+    """The member without a label is the product's best estimate."""
+    return product.members.index("") if "" in product.members else 0
 
 
 def _centre(values: Array, gaps: Array, years: Array, studied: Array, settings: RanksSettings) -> Array:
     """Centre each cell on its observed reference years, and drop the cells that have too few years."""
     values = np.where(gaps, np.nan, values)
     if settings.anomalies:
-        values -= _mean_of_valid(values[(years >= settings.reference[0]) & (years <= settings.reference[1])])
+        values -= mean_of_valid(values[(years >= settings.reference[0]) & (years <= settings.reference[1])])
     values[:, (~gaps[studied]).sum(axis=0) < settings.min_years] = np.nan
     return values
-
-
-def _weights(grid: Grid, settings: RanksSettings) -> Array:
-    share = region_share(grid, settings.region) if settings.region and grid.shape else 1
-    return np.ravel(grid.areas * share)
 
 
 def _check_kinds(name: str, member: Field, product: str, observed: Field, settings: RanksSettings) -> None:
@@ -201,39 +186,36 @@ def _check_kinds(name: str, member: Field, product: str, observed: Field, settin
         raise DataError(
             f"{annual} holds annual means, which give no {season_name(settings.season)}. Use monthly files."
         )
-    if not settings.anomalies and member.anomaly != observed.anomaly:
+    if not settings.anomalies and {member.anomaly, observed.anomaly} == {True, False}:
         raise DataError(f"Only one of {name} and {product} holds anomalies. Set `ranks.anomalies: true`.")
-    if member.units != observed.units:
-        raise DataError(f"{name} is in {member.units} and {product} in {observed.units}. Convert one of them.")
 
 
-def _shared_years(
-    name: str, member: Field, product: Inputs, observed: Field, settings: RanksSettings
-) -> tuple[int, int]:
+def _shared_years(name: str, member: Field, product: str, observed: Field, settings: RanksSettings) -> Period:
     """The years of both, without an unfinished last year of the observations."""
-    values = observed.read()
-    filled = np.flatnonzero(~np.isnan(values.reshape(len(values), -1)).all(axis=1))
-    if not filled.size:
-        raise DataError(f"{product.name} has no value in {settings.years[0]}-{settings.years[1]}. Check its files.")
-    first, last = (int(observed.axis.years[step]) for step in filled[[0, -1]])
+    held = int(observed.axis.years[0]), int(observed.axis.years[-1])
+    empty = np.isnan(observed.by_year(_best(observed), held).values).all(axis=2)
+    if empty.all():
+        raise DataError(f"{product} has no value in {settings.years[0]}-{settings.years[1]}. Check its files.")
+    years, months = np.nonzero(~empty)
+    first, last = held[0] + int(years[0]), held[0] + int(years[-1])
     if observed.axis.step == "year":
-        last -= last == product.facts["doubtful_year"]
+        last -= int(last == observed.attrs.get("doubtful_year"))
     else:
-        last -= int(observed.axis.keys[filled[-1]]) % 12 + 1 < min(12, settings.season[0] + len(settings.season) - 1)
+        last -= int(months[-1] + 1 < min(12, settings.season[0] + len(settings.season) - 1))
     shared = max(first, int(member.axis.years[0])), min(last, int(member.axis.years[-1]))
     if settings.anomalies and not shared[0] <= settings.reference[0] <= settings.reference[1] <= shared[1]:
         raise DataError(
-            f"{product.name} has complete years for {first}-{last}, so the reference period {settings.reference[0]}-"
-            f"{settings.reference[1]} lies outside the data that it shares with {name}. Change `ranks.reference`."
+            f"{name} and {product} share the complete years {shared[0]}-{shared[1]}, so the reference period "
+            f"{settings.reference[0]}-{settings.reference[1]} lies outside their data. Change `ranks.reference`."
         )
     if max(shared[0], settings.years[0]) > min(shared[1], settings.years[1]):
-        raise DataError(f"{name} and {product.name} share none of `ranks.years`. Change the years.")
+        raise DataError(f"{name} and {product} share none of `ranks.years`. Change the years.")
     return shared
 
 
 def _check_overlap(comparison: Comparison, name: str, product: str, settings: RanksSettings) -> None:
     members, observed = comparison.members, comparison.observed
-    first_member = area_mean(members.values[0], members.weights)
+    first_member = weighted_mean(members.values[0], members.weights)
     if (~np.isnan(observed.mean() + first_member)).sum() < settings.min_years:
         where = " in the region" if settings.region else ""
         raise DataError(

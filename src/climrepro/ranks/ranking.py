@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
 
 CENTRAL = (0.125, 0.875)
 _BLOCK = 8192

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from climrepro.settings import ANNUAL, OneOrMore, Percent, Region, Season, Section, Years
+from climrepro.core.settings import ANNUAL, OneOrMore, Percent, Region, Season, Section, Years
 
 
 class RanksNeeds(Section):

@@ -1,64 +1,107 @@
 """The tables over all ensembles, and the number of adequate ensembles in each cell."""
 
+from collections.abc import Sequence
+
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from climrepro.errors import ConfigError
-from climrepro.grids.grid import Grid
-from climrepro.outputs import Outputs, derived, stacked, with_rows
-from climrepro.ranks.settings import RanksSettings
-
-COLUMNS = [
-    "ensemble",
-    "members",
-    "first_year",
-    "last_year",
-    "below_pct",
-    "above_pct",
-    "central_pct",
-    "adequate_area_pct",
-]
+from climrepro.core.errors import ConfigError, DataError
+from climrepro.core.grids.grid import Grid
+from climrepro.core.names import slug
+from climrepro.core.notes import Note
+from climrepro.core.provenance import Provenance
+from climrepro.core.results import Results, along
+from climrepro.ranks.outputs import AREAS, MEANINGS, SUMMARY
 
 
-def summarise(results: dict[str, xr.Dataset], settings: RanksSettings, out: Outputs) -> None:
-    """`results` holds each evaluation under the name of its data file."""
-    provenance = derived(out.provenance.settings, out.provenance.seed, results.values())
-    by_product = sorted(results.items(), key=lambda item: settings.observations.index(item[1].attrs["observations"]))
-    datasets = [dataset for _, dataset in by_product]
-    summary = stacked(datasets, "summary")
-    out.table("summary", summary if results else summary.reindex(columns=COLUMNS), provenance)
-    if not results:
-        out.leave_out("The evaluation of ensembles", "`ranks.ensembles` names none that can be used")
-        return
-    if settings.example and settings.example not in summary["ensemble"].to_numpy():
-        raise ConfigError(f"ranks.example: {settings.example!r} is none of {', '.join(summary['ensemble'].unique())}.")
-    for table, name in (("areas", "adequate_area"), ("spread", "observational_spread")):
-        if len(frame := stacked(datasets, table)):
-            out.table(name, frame, provenance)
-    panels = []
-    # Ensembles of unknown sensitivity follow the others, in the order of the config.
-    for name, dataset in sorted(by_product, key=lambda item: np.nan_to_num(item[1].attrs["ecs"], nan=np.inf)):
-        about = {key: dataset.attrs[key] for key in ("ensemble", "model", "observations", "ecs")}
-        panels.append(about | {"file": name, "maps": int("adequate" in dataset)})
-    overview = xr.Dataset(coords={"product": settings.observations}, attrs={"example": settings.example or ""})
-    out.data("summary", with_rows(overview, panels=panels, summary=summary), provenance)
-    for number, product in enumerate(settings.observations):
-        mapped = [d for d in datasets if d.attrs["observations"] == product and "adequate" in d]
-        if mapped:
-            out.data(f"adequate_count_{number + 1}", count_adequate(mapped), provenance)
+def file_name(ensemble: str, observations: str, first_observations: str) -> str:
+    return f"ranks_{slug(ensemble)}" + ("" if observations == first_observations else f"_vs_{slug(observations)}")
 
 
-def count_adequate(results: list[xr.Dataset]) -> xr.Dataset:
-    """How many ensembles are adequate in each cell, and the change among those judged in both periods."""
-    adequate = xr.concat([result["adequate"] for result in results], "ensemble")
-    change = adequate.sel(case="late", drop=True) - adequate.sel(case="early", drop=True)
-    counts = {"count": adequate.sum("ensemble", min_count=1), "change": change.sum("ensemble", min_count=1)}
-    areas = (
-        stacked(results, "areas")
-        .groupby("case", sort=False)
-        .agg(first_year=("first_year", "min"), last_year=("last_year", "max"))
+def summarise(
+    evaluations: Sequence[xr.Dataset], observations: Sequence[str] = (), example: str | None = None
+) -> Results:
+    """Gather evaluations into the tables of a run.
+
+    Parameters
+    ----------
+    evaluations : sequence of xarray.Dataset
+        Results of `evaluate`.
+    observations : sequence of str, optional
+        The order of the observational products. By default that of the evaluations.
+    example : str, optional
+        The ensemble of Fig. 2.
+
+    Returns
+    -------
+    Results
+        The tables `summary`, `adequate_area` and `observational_spread`, and the count of adequate ensembles.
+    """
+    products = list(dict.fromkeys([*observations, *(result["observations"].item() for result in evaluations)]))
+    evaluations = sorted(evaluations, key=lambda result: products.index(result["observations"].item()))
+    provenance, results = Provenance.of(evaluations, {"observations": products, "example": example}), Results()
+    summary = SUMMARY.rows(evaluations).reindex(columns=SUMMARY.columns.split())
+    results.add_tables(provenance, {"summary": summary}, keep_empty=True)
+    if not evaluations:
+        results.notes.append(
+            Note("left out", "The evaluation of ensembles: `ranks.ensembles` names none that can be used")
+        )
+        return results
+    if example and example not in summary["ensemble"].to_numpy():
+        raise ConfigError(f"ranks.example: {example!r} is none of {', '.join(summary['ensemble'].unique())}.")
+    results.add_tables(
+        provenance, {"adequate_area": AREAS.rows(evaluations), "observational_spread": _spread(evaluations)}
     )
-    dataset = xr.Dataset(counts | {key: ("case", areas[key].to_numpy()) for key in areas})
-    return dataset.assign_coords(Grid.from_variables(results[0].variables).coordinates()).assign_attrs(
-        ensembles=len(results), observations=results[0].attrs["observations"]
+    files = [file_name(*names, products[0]) for names in zip(summary["ensemble"], summary["observations"], strict=True)]
+    overview = summary[["below_pct", "above_pct", "central_pct", "adequate_area_pct"]].assign(file=files)
+    about = provenance.attributes() | {"example": example or ""}
+    dataset = xr.Dataset(along("file", overview), {"product": ("product", products, {"long_name": "observations"})})
+    results.data["summary"] = MEANINGS.describe(dataset, "The evaluations of a run", about)
+    for number, product in enumerate(products, start=1):
+        if mapped := [result for result in evaluations if result["observations"] == product and "adequate" in result]:
+            results.data[f"adequate_count_{number}"] = count_adequate(mapped)
+    return results
+
+
+def count_adequate(evaluations: Sequence[xr.Dataset]) -> xr.Dataset:
+    """Count the adequate ensembles in each cell, as in Fig. 8 of Suarez-Gutierrez et al. (2021).
+
+    Parameters
+    ----------
+    evaluations : sequence of xarray.Dataset
+        Results of `evaluate` with maps, against the same observations.
+
+    Returns
+    -------
+    xarray.Dataset
+        `count` for each `case`, and `change`: late minus early, among the ensembles that were judged in both periods.
+    """
+    grid = Grid.from_variables(evaluations[0].variables)
+    if not all("adequate" in result and Grid.from_variables(result.variables).matches(grid) for result in evaluations):
+        raise DataError("Adequate ensembles can be counted only in maps on one grid.")
+    maps = [result[["adequate", "case_first_year", "case_last_year"]] for result in evaluations]
+    stacked = xr.concat(maps, "ensemble", data_vars="all", join="override").drop_attrs()
+    adequate = stacked["adequate"]
+    change = adequate.sel(case="late", drop=True) - adequate.sel(case="early", drop=True)
+    counts = {
+        "count": adequate.sum("ensemble", min_count=1),
+        "change": change.sum("ensemble", min_count=1),
+        "first_year": stacked["case_first_year"].min("ensemble"),
+        "last_year": stacked["case_last_year"].max("ensemble"),
+    }
+    about = {"ensembles": len(evaluations), "observations": evaluations[0]["observations"].item()}
+    dataset = xr.Dataset(counts).assign_coords(grid.coordinates())
+    return MEANINGS.describe(dataset, "Adequate ensembles", Provenance.of(evaluations).attributes() | about)
+
+
+def _spread(evaluations: Sequence[xr.Dataset]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {key: result[key].item() for key in ("ensemble", "observations")}
+        | {"statistic": str(name).removeprefix("spread_"), "observed_members": values.size}
+        | {"mean": values.to_numpy().mean(), "sd": values.to_numpy().std(ddof=1)}
+        | dict(zip(("p05", "p50", "p95"), np.percentile(values, [5, 50, 95]), strict=True))
+        for result in evaluations
+        for name, values in result.items()
+        if "observed_member" in values.dims
     )

@@ -4,21 +4,37 @@ The observations join the members in one pool, and every series in it is scored 
 way. For a perfect model the series are exchangeable, so the p-values are exact whatever the serial correlation.
 """
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from climrepro.arrays import Array
+from climrepro.core.arrays import Array
 from climrepro.ranks.ranking import member_ranks
 
-ADEQUATE = "adequate"
-UNTESTED = "too few members to test"
+_WORDS = {
+    "response_bias": ("forced response too weak", "forced response too strong"),
+    "variability_bias": ("variability too small", "variability too large"),
+    "mean_bias": ("mean too low", "mean too high"),
+}
+
+
+class Bias(IntEnum):
+    """The model against the observations."""
+
+    TOO_LOW = -1
+    NOT_SHOWN = 0
+    TOO_HIGH = 1
 
 
 class Verdict(NamedTuple):
     """Ratios are the model's over the observations'. Slope and curvature follow Jolliffe and Primo (2008)."""
 
-    verdict: str
+    response_bias: Bias
+    variability_bias: Bias
+    mean_bias: Bias
+    # Whether there are enough members for a rejection to be possible.
+    testable: bool
     p_value: float
     response_ratio: float
     response_p: float
@@ -28,6 +44,11 @@ class Verdict(NamedTuple):
     slope_p: float
     curvature: float
     curvature_p: float
+
+    @property
+    def words(self) -> str:
+        findings = [_WORDS[name][bias > 0] for name in _WORDS if (bias := getattr(self, name))]
+        return "; ".join(findings) or ("adequate" if self.testable else "too few members to test")
 
 
 def judge(
@@ -48,26 +69,23 @@ def judge(
     residuals -= residuals.mean(axis=1, keepdims=True)
     noise = residuals.std(axis=1)
     variability_ratio = float(_ratio(np.sqrt((noise[1:] ** 2).mean()), noise[0]))
-    scores = {
-        ("forced response too", "weak", "strong"): _standardised(growth),
-        ("variability too", "small", "large"): _standardised(shape_of(member_ranks(residuals, rng), size)[1]),
-    }
+    scores = [_standardised(growth), _standardised(shape_of(member_ranks(residuals, rng), size)[1])]
     if not anomalies:
-        scores["mean too", "low", "high"] = _standardised(means)
+        scores.append(_standardised(means))
     # One maximum over the tests holds the overall rate even with p-values as coarse as 1 / (n + 1).
-    extremes = np.abs(list(scores.values())).max(axis=0)[1:]
-    p_values = [_p_value(abs(score[0]), extremes) for score in scores.values()]
+    extremes = np.abs(scores).max(axis=0)[1:]
+    p_values = [_p_value(abs(score[0]), extremes) for score in scores]
     if p_values[1] <= significance and 0 < variability_ratio < 1:
         # Observations that are noisier than the members also have larger trends by chance.
         p_values[0] = _p_value(abs(_standardised(growth)[0]) * variability_ratio, extremes)
-    findings = [
-        f"{what} {if_above if score[0] > 0 else if_below}"
-        for ((what, if_above, if_below), score), p in zip(scores.items(), p_values, strict=True)
-        if p <= significance
-    ]
+    # A score above that of the members means that the observations have more, and the model too little.
+    biases = [Bias(-int(np.sign(score[0])) * (p <= significance)) for score, p in zip(scores, p_values, strict=True)]
     slope, curvature = shape_of(member_ranks(pool, rng), size)
     return Verdict(
-        "; ".join(findings) or (ADEQUATE if (size + 1) * significance >= 1 else UNTESTED),
+        biases[0],
+        biases[1],
+        Bias.NOT_SHOWN if anomalies else biases[2],
+        (size + 1) * significance >= 1,
         min(p_values),
         float(_ratio(1 + growth[1:].mean(), 1 + growth[0])),
         p_values[0],

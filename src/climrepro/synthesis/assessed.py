@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from climrepro.arrays import Array
-from climrepro.ecs.density import Density, diagonal_sums, on_lattice
-from climrepro.errors import NotAvailable
-from climrepro.outputs import Outputs, Written, derived, rows_of, with_rows
-from climrepro.provenance import SYNTHETIC
+from climrepro.core.arrays import Array
+from climrepro.core.errors import NotAvailable
+from climrepro.core.provenance import SYNTHETIC, Provenance
+from climrepro.core.results import Results
+from climrepro.ecs.density import Density, Summary, diagonal_sums, on_lattice
+from climrepro.ecs.outputs import percentiles
+from climrepro.synthesis.outputs import EXTENSION, MEANINGS
 
 
 def assessed(posterior: xr.Dataset, likelihood: Array | float = 1.0) -> Density:
@@ -18,40 +20,45 @@ def assessed(posterior: xr.Dataset, likelihood: Array | float = 1.0) -> Density:
     return on_lattice(forcing[0] - damping[-1], damping[1] - damping[0], diagonal_sums(joint))
 
 
-def rebuilt_constraints(written: Written, out: Outputs) -> None:
-    """As in section 3.6: the mean of the constraints' central feedbacks, with the assessment's wide error.
+def rebuilt_constraints(posterior: xr.Dataset, inputs: xr.Dataset, constraints: xr.Dataset) -> Results:
+    """Rebuild the emergent-constraint likelihood of Sherwood et al. (2020, section 3.6) from fitted constraints.
 
-    A best estimate of ECS becomes a feedback as -F / ECS, with the assessed forcing F.
+    Each best estimate becomes a feedback, ``lambda = -F / ECS``, with the assessed forcing F. The likelihood is a
+    Gaussian about their mean, with the assessment's wide error.
+
+    Parameters
+    ----------
+    posterior, inputs : xarray.Dataset
+        Those datasets of `ecs.assess`.
+    constraints : xarray.Dataset
+        That dataset of `constraints.assess`.
+
+    Returns
+    -------
+    Results
+        The table and the dataset `rebuilt_constraints`.
     """
-    sources = [
-        written.dataset(name) for name in ("ecs/data/posterior", "ecs/data/inputs", "constraints/data/constraints")
-    ]
-    posterior, inputs, fits = (
-        sources[0],
-        rows_of(sources[1], "inputs").set_index("input"),
-        rows_of(sources[2], "fits"),
-    )
-    if SYNTHETIC in sources[2].attrs:
+    if SYNTHETIC in constraints.attrs:
         raise NotAvailable("the models are synthetic, and the assessment is real")
-    fits = fits[fits["best"] > 0]
-    if not len(fits):
+    if "best" not in constraints or not (constraints["best"] > 0).any():
         raise NotAvailable("no constraint could be fitted")
-    given, feedback = inputs.loc["emergent_constraints"], posterior["feedback"].to_numpy()
-    central = (
-        (-inputs.loc["forcing", "median"] / fits["best"]).groupby(fits["ensemble"], sort=False).agg(["mean", "size"])
+    best = constraints["best"].drop_sel(constraint="Combined", errors="ignore")
+    central = (-inputs["forcing_median"].sel(forcing_part="total").item() / best.where(best > 0)).to_pandas()
+    cases = {"No constraints": (0, np.nan), "As assessed": (0, inputs["emergent_median"].item())}
+    cases |= {f"From {name}": (values.count(), values.mean()) for name, values in central.items() if values.count()}
+    feedback, sd = posterior["feedback"].to_numpy(), inputs["emergent_sd"].item()
+    likelihoods = [np.exp(-(((feedback - mean) / sd) ** 2) / 2) for _, mean in cases.values()]
+    found = [assessed(posterior, np.nan_to_num(likelihood, nan=1)) for likelihood in likelihoods]
+    rows = [(name, *case, sd, *density.summary()) for (name, case), density in zip(cases.items(), found, strict=True)]
+    table = pd.DataFrame(rows, columns=["case", "constraints", "feedback", "feedback_sd", *Summary._fields])
+    curves = {
+        "density": (("case", "S"), [density.pdf(posterior["S"].to_numpy()) for density in found]),
+        "likelihood": (("case", "feedback"), likelihoods),
+    }
+    dataset = xr.Dataset(curves | percentiles(table), {"S": posterior["S"], "feedback": posterior["feedback"]})
+    provenance = Provenance.of([posterior, constraints])
+    results = Results(
+        {"rebuilt_constraints": MEANINGS.describe(dataset, "Rebuilt constraints", provenance.attributes())}
     )
-    cases = {"No constraints": (np.nan, 0), "As assessed": (given["median"], 0)}
-    cases |= {f"From {name}": (row["mean"], row["size"]) for name, row in central.iterrows()}
-    rows, densities, likelihoods = [], [], []
-    for name, (mean, count) in cases.items():
-        likelihoods.append(np.exp(-(((feedback - mean) / given["sd"]) ** 2) / 2))
-        found = assessed(posterior, np.nan_to_num(likelihoods[-1], nan=1))
-        densities.append(found.pdf(posterior["S"].to_numpy()))
-        rows.append(
-            {"case": name, "constraints": count, "feedback": mean, "feedback_sd": given["sd"], **found.summary()}
-        )
-    provenance = derived(out.provenance.settings, out.provenance.seed, sources)
-    out.table("rebuilt_constraints", pd.DataFrame(rows).assign(extension="ours, in none of the papers"), provenance)
-    curves = {"density": (("case", "S"), densities), "likelihood": (("case", "feedback"), likelihoods)}
-    stored = xr.Dataset(curves, {"case": list(cases), "S": posterior["S"], "feedback": posterior["feedback"]})
-    out.data("rebuilt_constraints", with_rows(stored, cases=rows), provenance)
+    results.add_tables(provenance, {"rebuilt_constraints": table.assign(extension=EXTENSION)})
+    return results

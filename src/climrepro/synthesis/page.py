@@ -1,21 +1,42 @@
 """The results page: static, and with nothing but relative links."""
 
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import NamedTuple
 
 import jinja2
 import pandas as pd
 
 from climrepro import __version__
-from climrepro.notes import Note, listed
-from climrepro.registry import PAPERS
+from climrepro.core.notes import Note, listed
 
 STATUSES = ("reproduced", "differs", "needs data")
 MAX_NOTES = 60
+# A run's tables under their paths.
+Tables = Mapping[str, pd.DataFrame]
 
 
-def render_page(results: Path, analyses: dict[str, dict[str, Any]], scores: pd.DataFrame) -> str:
-    """`analyses` holds the manifest of each analysis's figures."""
+class Shown(NamedTuple):
+    """One figure, and the data files that it was drawn from."""
+
+    name: str
+    caption: str
+    data: list[str]
+    synthetic: bool
+
+
+class Chapter(NamedTuple):
+    """One analysis on the page."""
+
+    name: str
+    title: str
+    paper: str
+    figures: list[Shown]
+    tables: list[str]
+    notes: list[Note]
+
+
+def render_page(chapters: list[Chapter], tables: Tables, scores: pd.DataFrame) -> str:
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -24,37 +45,25 @@ def render_page(results: Path, analyses: dict[str, dict[str, Any]], scores: pd.D
         "stem": lambda path: PurePosixPath(path).name,
         "number": lambda x: "" if pd.isna(x) else f"{x:.4g}",
     }
-    sections = [
-        {
-            "name": name,
-            "title": PAPERS[name][0],
-            "paper": PAPERS[name][1],
-            "figures": manifest["figures"],
-            "tables": [file for file in manifest["files"] if file.endswith(".csv")],
-            "notes": _grouped([Note(*note) for note in manifest["notes"]]),
-        }
-        for name, manifest in analyses.items()
-    ]
     return environment.get_template("page.html").render(
         version=__version__,
-        headlines=headlines(results, analyses),
+        headlines=headlines(tables),
         totals=pd.crosstab(scores["analysis"], scores["status"]).reindex(columns=STATUSES, fill_value=0),
         scores={status: list(scores[scores["status"] == status].itertuples()) for status in STATUSES},
-        sections=sections,
+        sections=[chapter._asdict() | {"notes": _grouped(chapter.notes)} for chapter in chapters],
         max_notes=MAX_NOTES,
     )
 
 
-def summary_lines(results: Path, analyses: dict[str, dict[str, Any]], scores: pd.DataFrame) -> list[str]:
+def summary_lines(chapters: list[Chapter], tables: Tables, scores: pd.DataFrame) -> list[str]:
     counts = ", ".join(f"{(scores['status'] == status).sum()} {status}" for status in STATUSES)
-    figures = sum(len(manifest["figures"]) for manifest in analyses.values())
-    return [*headlines(results, analyses), f"Scorecard: {counts}.", f"{figures} figures: {results / 'index.html'}"]
+    figures = sum(len(chapter.figures) for chapter in chapters)
+    return [*headlines(tables), f"Scorecard: {counts}.", f"{figures} figures:"]
 
 
-def headlines(results: Path, analyses: dict[str, dict[str, Any]]) -> list[str]:
+def headlines(tables: Tables) -> list[str]:
     def table(analysis: str, name: str) -> pd.DataFrame:
-        path = f"{analysis}/tables/{name}.csv"
-        return pd.read_csv(results / path) if path in analyses[analysis]["files"] else pd.DataFrame()
+        return tables.get(f"{analysis}/tables/{name}.csv", pd.DataFrame())
 
     def origin(frame: pd.DataFrame) -> str:
         return " (synthetic data)" if "data" in frame else ""

@@ -1,72 +1,108 @@
 """Compound-event projections from only the ensembles that are adequate in the region."""
 
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from climrepro.compound.uncertainty import partition
-from climrepro.errors import NotAvailable
-from climrepro.grids.grid import Grid, area_mean
-from climrepro.grids.regions import region_share
-from climrepro.outputs import Outputs, Written, derived, rows_of, with_rows
-from climrepro.provenance import SYNTHETIC
-from climrepro.settings import Region
+from climrepro.compound.outputs import MEMBER_FREQUENCIES
+from climrepro.compound.uncertainty import split_uncertainty
+from climrepro.core.arrays import weighted_mean
+from climrepro.core.errors import NotAvailable
+from climrepro.core.grids.grid import Grid
+from climrepro.core.grids.regions import region_weights
+from climrepro.core.provenance import SYNTHETIC, Provenance
+from climrepro.core.results import Results, along
+from climrepro.core.settings import Region, checked
+from climrepro.synthesis.outputs import EXTENSION, MEANINGS
 from climrepro.synthesis.settings import SynthesisSettings
 
 
-def adequate_projections(written: Written, region: Region, settings: SynthesisSettings, out: Outputs) -> None:
-    compound, ranks = written.dataset("compound/data/summary"), written.dataset("ranks/data/summary")
-    if (SYNTHETIC in compound.attrs) != (SYNTHETIC in ranks.attrs):
-        raise NotAvailable("one of ranks and compound is synthetic, and the other real")
-    members = rows_of(compound, "future_regional_frequency")
-    if not len(members):
+class _Projection(NamedTuple):
+    event: str
+    level: float
+    selection: str
+    ensembles: int
+    names: str
+    mean_frequency: float = np.nan
+    u_iv: float = np.nan
+    u_md: float = np.nan
+    model_share_pct: float = np.nan
+
+
+def adequate_projections(
+    partitions: Sequence[xr.Dataset], evaluations: Sequence[xr.Dataset], region: Any, **settings: float
+) -> Results:
+    """Repeat the partition of uncertainty with only the ensembles whose rank maps are adequate in a region.
+
+    Parameters
+    ----------
+    partitions : sequence of xarray.Dataset
+        Results of `compound.partition`.
+    evaluations : sequence of xarray.Dataset
+        Results of `ranks.evaluate`. Each ensemble's first with maps counts.
+    region : str or mapping
+        The partitions' `storyline_region`.
+    **settings
+        `min_adequate_pct`, as in the config.
+
+    Returns
+    -------
+    Results
+        The tables `regional_adequacy` and `adequate_projections`, and a dataset of the latter name.
+    """
+    method = checked(SynthesisSettings, settings)
+    if not partitions:
         raise NotAvailable("it needs two ensembles that reach a warming level")
-    adequacy = _adequacy(written, ranks, region, list(members["ensemble"].unique()))
+    members = MEMBER_FREQUENCIES.rows(partitions).dropna()
+    names = list(members["ensemble"].unique())
+    mapped = {r.attrs["ensemble"]: r for r in reversed(evaluations) if "adequate" in r and r.attrs["ensemble"] in names}
+    if len({SYNTHETIC in result.attrs for result in (*partitions, *evaluations)}) > 1:
+        raise NotAvailable("one of ranks and compound is synthetic, and the other real")
+    areas = {name: _adequate_area(result, Region.model_validate(region)) for name, result in mapped.items()}
+    adequacy = pd.DataFrame({"ensemble": names, "adequate_area_pct": [areas.get(name, np.nan) for name in names]})
     if adequacy["adequate_area_pct"].isna().all():
         raise NotAvailable("none of the compound ensembles has a rank map of the region")
-    adequacy["adequate"] = (adequacy["adequate_area_pct"] >= settings.min_adequate_pct).astype(int)
+    adequacy["adequate"] = (adequacy["adequate_area_pct"] >= method.min_adequate_pct).astype(int)
     selections = {"all": adequacy["ensemble"], "adequate": adequacy["ensemble"][adequacy["adequate"] == 1]}
-    rows = []
-    for (event, level), frame in members.groupby(["event", "level"], sort=False):
-        for selection, names in selections.items():
-            chosen = dict(list(frame[frame["ensemble"].isin(names)].groupby("ensemble", sort=False)["frequency"]))
-            row = {
-                "event": event,
-                "level": level,
-                "selection": selection,
-                "ensembles": len(chosen),
-                "names": "; ".join(chosen),
-            }
-            row |= {"mean_frequency": np.mean([v.mean() for v in chosen.values()]) if chosen else np.nan}
-            row |= dict.fromkeys(("u_iv", "u_md", "model_share_pct"), np.nan)
-            if len(chosen) > 1:
-                found = partition([values.to_numpy() for values in chosen.values()])
-                row |= {
-                    "u_iv": float(found.internal),
-                    "u_md": float(found.model),
-                    "model_share_pct": float(found.model_share()),
-                }
-            elif chosen:
-                row["u_iv"] = next(iter(chosen.values())).std()
-            rows.append(row)
-    provenance = derived(out.provenance.settings, out.provenance.seed, [compound, ranks])
-    out.table("regional_adequacy", adequacy, provenance)
-    out.table("adequate_projections", pd.DataFrame(rows).assign(extension="ours, in none of the papers"), provenance)
-    out.data("adequate_projections", with_rows(xr.Dataset(), projections=rows, adequacy=adequacy), provenance)
-
-
-def _adequacy(written: Written, ranks: xr.Dataset, region: Region, ensembles: list[str]) -> pd.DataFrame:
-    """The adequate share of the region's observed area, against the first observational product that has maps."""
-    panels = rows_of(ranks, "panels")
-    panels = panels[panels["maps"] == 1].sort_values(
-        "observations", key=lambda names: names.map(list(ranks["product"].data).index), kind="stable"
+    table = pd.DataFrame(
+        _project(event, level, selection, frame[frame["ensemble"].isin(chosen)])
+        for (event, level), frame in members.groupby(["event", "level"], sort=False)
+        for selection, chosen in selections.items()
     )
-    areas = {}
-    for panel in panels.drop_duplicates("ensemble").itertuples():
-        if panel.ensemble in ensembles:
-            result = written.dataset(f"ranks/data/{panel.file}")
-            grid = Grid.from_variables(result.variables)
-            areas[panel.ensemble] = 100 * float(
-                area_mean(result["adequate"].sel(case="whole").to_numpy(), grid.areas * region_share(grid, region))
-            )
-    return pd.DataFrame({"ensemble": ensembles, "adequate_area_pct": [areas.get(name, np.nan) for name in ensembles]})
+    provenance = Provenance.of([*partitions, *mapped.values()], method.model_dump())
+    results = Results({"adequate_projections": projections_dataset(table, adequacy, provenance.attributes())})
+    results.add_tables(
+        provenance, {"regional_adequacy": adequacy, "adequate_projections": table.assign(extension=EXTENSION)}
+    )
+    return results
+
+
+def projections_dataset(table: pd.DataFrame, adequacy: pd.DataFrame, attributes: dict[str, Any]) -> xr.Dataset:
+    selections = dict(list(table.groupby("selection", sort=False)))
+    values = {
+        name: (("selection", "projection"), [frame[name].to_numpy() for frame in selections.values()])
+        for name in ("mean_frequency", "u_md", "model_share_pct")
+    }
+    labels = along("projection", selections["all"][["event", "level"]]) | {"selection": list(selections)}
+    dataset = xr.Dataset(values | along("ensemble", adequacy[["ensemble", "adequate_area_pct"]]), labels)
+    return MEANINGS.describe(dataset, "Projections from the adequate ensembles", attributes)
+
+
+def _project(event: str, level: float, selection: str, members: pd.DataFrame) -> _Projection:
+    chosen = {name: values.to_numpy() for name, values in members.groupby("ensemble", sort=False)["frequency"]}
+    row = _Projection(event, level, selection, len(chosen), "; ".join(chosen))
+    if not chosen:
+        return row
+    row = row._replace(mean_frequency=np.mean([values.mean() for values in chosen.values()]))
+    if len(chosen) == 1:
+        return row._replace(u_iv=members["frequency"].std())
+    found = split_uncertainty(list(chosen.values()))
+    return row._replace(u_iv=float(found.internal), u_md=float(found.model), model_share_pct=float(found.model_share()))
+
+
+def _adequate_area(evaluation: xr.Dataset, region: Region) -> float:
+    weights = region_weights(Grid.from_variables(evaluation.variables), region)
+    return 100 * float(weighted_mean(evaluation["adequate"].sel(case="whole").to_numpy().ravel(), weights))

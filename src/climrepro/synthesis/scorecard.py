@@ -1,30 +1,30 @@
 """Each number that the papers print, beside ours. Nothing but this module reads the papers' values."""
 
 import operator
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from climrepro.errors import NotAvailable
-from climrepro.modelnames import model_key
-from climrepro.outputs import Written
+from climrepro.core.errors import NotAvailable
+from climrepro.core.names import model_key
 
 COLUMNS = ["analysis", "quantity", "paper", "ours", "tolerance", "status", "note"]
 _OPERATIONS = {"minus": operator.sub, "over": operator.truediv}
 UNEXPLAINED = "This run's inputs or settings may not be the paper's; we know of no other cause."
 
 
-def scorecard(written: Written) -> pd.DataFrame:
-    @cache
+def scorecard(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """`tables` holds a run's tables under their paths, such as `ecs/tables/posterior.csv`."""
+
     def table(name: str) -> pd.DataFrame:
-        if name not in written.files:
+        if name not in tables:
             raise NotAvailable(f"This run has no {name}.")
-        frame = pd.read_csv(written.results / name)
-        if "data" in frame:
+        if "data" in tables[name]:
             raise NotAvailable("This run used synthetic data here.")
-        return frame
+        return tables[name]
 
     @cache
     def column(name: str, key: str) -> pd.Series:

@@ -1,81 +1,119 @@
 """Each model on one axis: its ECS, its place in the assessed distribution, and its rank verdict."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from climrepro.errors import NotAvailable
-from climrepro.modelnames import model_key
-from climrepro.outputs import Outputs, Written, derived, rows_of, with_rows
-from climrepro.provenance import SYNTHETIC
+from climrepro.core.errors import NotAvailable
+from climrepro.core.names import model_key
+from climrepro.core.notes import optional
+from climrepro.core.provenance import SYNTHETIC, Provenance
+from climrepro.core.results import Results, Table, along
+from climrepro.core.settings import checked
+from climrepro.ranks.verdicts import Bias
 from climrepro.synthesis.assessed import assessed
+from climrepro.synthesis.outputs import EXTENSION, MEANINGS
 from climrepro.synthesis.settings import SynthesisSettings
 
-_VERDICT = ["verdict", "p_value", "response_ratio"]
+_MODELS = Table("model_ecs", "ensemble model ecs source", "model_")
+_VERDICTS = Table(
+    "verdict", "ensemble model ecs verdict p_value response_ratio response_bias variability_bias mean_bias testable"
+)
+_SHOWN = [
+    "ensemble",
+    "model",
+    "ECS",
+    "source",
+    "rank_ensemble",
+    "verdict",
+    "p_value",
+    "response_ratio",
+    "assessed_percentile",
+    "hot",
+]
 
 
-def models_on_one_axis(written: Written, settings: SynthesisSettings, out: Outputs) -> None:
-    posterior, constraints = (written.dataset("ecs/data/posterior"), written.dataset("constraints/data/constraints"))
+def models_on_one_axis(
+    posterior: xr.Dataset, constraints: xr.Dataset, evaluations: Sequence[xr.Dataset] = (), **settings: float
+) -> Results:
+    """Place each model's ECS in the assessed distribution, beside the verdict on its large ensemble.
+
+    Parameters
+    ----------
+    posterior, constraints : xarray.Dataset
+        Those datasets of `ecs.assess` and `constraints.assess`.
+    evaluations : sequence of xarray.Dataset, optional
+        Results of `ranks.evaluate`, against one observational product.
+    **settings
+        `hot_percentile`, as in the config.
+
+    Returns
+    -------
+    Results
+        The tables `models` and `hot_models`, and the dataset `sensitivity_axis`.
+    """
+    method, results, sources = checked(SynthesisSettings, settings), Results(), [posterior, constraints]
     if SYNTHETIC in constraints.attrs:
         raise NotAvailable("the models are synthetic, and the assessment is real")
-    sources = [posterior, constraints]
-    models = rows_of(constraints, "models").dropna(subset="ECS")[["ensemble", "model", "ECS", "source"]]
-    try:
-        sources.append(ranks := written.dataset("ranks/data/summary"))
-        if SYNTHETIC in ranks.attrs:
-            sources.pop()
-            raise NotAvailable("the ensembles are synthetic, and the other models are real")
-        models = _with_verdicts(models, ranks)
-    except NotAvailable as error:
-        out.leave_out("Rank verdicts on the sensitivity axis", error)
-        models = models.assign(rank_ensemble="", verdict="", p_value=np.nan, response_ratio=np.nan)
+    models = _MODELS.rows([constraints]).rename(columns={"ecs": "ECS"})
+    with optional(results.notes, "Rank verdicts on the sensitivity axis"):
+        if not evaluations or any(SYNTHETIC in result.attrs for result in evaluations):
+            raise NotAvailable(
+                "the ensembles are synthetic, and the other models are real"
+                if evaluations
+                else "no ensemble was evaluated"
+            )
+        models = _with_verdicts(models, evaluations)
+        sources += evaluations
     if not len(models):
         raise NotAvailable("no model has an ECS")
     distribution = assessed(posterior)
+    models = models.reindex(columns=list(dict.fromkeys([*_SHOWN, "testable", "passes", "response_bias"])))
     # A Gregory regression over 150 years estimates the effective sensitivity, so S is its like.
-    models["assessed_percentile"] = 100 * (1 - distribution.exceedance(models["ECS"].tolist()))
-    models["hot"] = (models["assessed_percentile"] > settings.hot_percentile).astype(int)
-    provenance = derived(out.provenance.settings, out.provenance.seed, sources)
-    out.table("models", models.assign(extension="ours, in none of the papers"), provenance)
-    answer = _hot_against_failing(models)
-    if len(answer):
-        out.table("hot_models", answer, provenance)
-    curve = xr.Dataset({"density": posterior["density"].sel(case="Baseline", drop=True)})
-    limits = dict(zip(("p05", "p17", "p83", "p95"), distribution.percentile([5, 17, 83, 95]), strict=True))
-    out.data("sensitivity_axis", with_rows(curve, models=models, hot_models=answer).assign_attrs(limits), provenance)
-
-
-def _with_verdicts(models: pd.DataFrame, ranks: xr.Dataset) -> pd.DataFrame:
-    """Join by model name. An ensemble that is in no table of models comes with the ECS that ranks knows."""
-    first = str(ranks["product"].data[0])
-    summary = rows_of(ranks, "summary").query("observations == @first", local_dict={"first": first})
-    judged = (
-        rows_of(ranks, "panels")
-        .merge(summary, on=["ensemble", "observations"])
-        .rename(columns={"ensemble": "rank_ensemble"})
+    models["assessed_percentile"] = 100 * distribution.cdf(models["ECS"].tolist())
+    models["hot"] = (models["assessed_percentile"] > method.hot_percentile).astype(int)
+    provenance = Provenance.of(sources, method.model_dump())
+    results.add_tables(
+        provenance, {"models": models[_SHOWN].assign(extension=EXTENSION), "hot_models": _hot_against_failing(models)}
     )
-    keys = models["model"].map(model_key)
-    own_model = judged["model"].map(model_key)
+    curve = xr.Dataset(
+        {"density": posterior["density"].sel(case="Baseline", drop=True)} | distribution.summary()._asdict()
+    )
+    results.data["sensitivity_axis"] = axis_dataset(curve, models, provenance.attributes())
+    return results
+
+
+def axis_dataset(curve: xr.Dataset, models: pd.DataFrame, attributes: dict[str, Any]) -> xr.Dataset:
+    shown = models[["model", "ensemble", "ECS", "rank_ensemble", "verdict", "passes"]]
+    shown = shown.astype({"rank_ensemble": object, "verdict": object, "passes": float})
+    return MEANINGS.describe(curve.assign(along("model", shown, "model_")), "Models on one axis", attributes)
+
+
+def _with_verdicts(models: pd.DataFrame, evaluations: Sequence[xr.Dataset]) -> pd.DataFrame:
+    """Join by model name. An ensemble that is in no table of models comes with the ECS that ranks knows."""
+    judged = _VERDICTS.rows(evaluations).rename(columns={"ensemble": "rank_ensemble"}).sort_values("ecs", kind="stable")
+    judged["passes"] = judged["testable"] & ~judged.filter(like="_bias").any(axis=1)
+    keys, own_model = models["model"].map(model_key), judged["model"].map(model_key)
     judged["key"] = own_model.where(own_model.isin(keys), judged["rank_ensemble"].map(model_key))
-    joined = models.assign(key=keys).merge(judged[["key", "rank_ensemble", *_VERDICT]], "left", "key")
+    joined = models.assign(key=keys).merge(judged.drop(columns=["model", "ecs"]), "left", "key")
     others = judged[~judged["key"].isin(keys) & judged["ecs"].notna()]
     added = others.assign(
         ensemble="Large ensembles", model=others["rank_ensemble"], ECS=others["ecs"], source="known to ranks"
     )
-    whole = pd.concat([joined, added[joined.columns]], ignore_index=True) if len(added) else joined
-    return whole.drop(columns="key").fillna({"verdict": "", "rank_ensemble": ""})
+    return pd.concat([joined, added[joined.columns]], ignore_index=True) if len(added) else joined
 
 
 def _hot_against_failing(models: pd.DataFrame) -> pd.DataFrame:
-    tested = models[(models["verdict"] != "") & ~models["verdict"].str.startswith("too few")].drop_duplicates(
-        "rank_ensemble"
-    )
+    tested = models[models["testable"].eq(True)].drop_duplicates("rank_ensemble")
     return pd.DataFrame(
         {
             "runs_hot": "yes" if hot else "no",
             "ensembles": len(group),
-            "adequate": (group["verdict"] == "adequate").sum(),
-            "response_too_strong": group["verdict"].str.contains("too strong").sum(),
+            "adequate": np.count_nonzero(group["passes"]),
+            "response_too_strong": (group["response_bias"] == Bias.TOO_HIGH).sum(),
             "mean_response_ratio": group["response_ratio"].mean(),
             "names": "; ".join(group["rank_ensemble"]),
         }

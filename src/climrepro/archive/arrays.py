@@ -1,0 +1,97 @@
+"""Cache files as one labelled array, whose values stay on disk until they are used."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
+from xarray.core import indexing
+
+from climrepro.archive.reduce.cache import CacheFile
+from climrepro.core.arrays import Array
+from climrepro.core.coordinates import array_coordinates, dates_of
+from climrepro.core.errors import DataError
+from climrepro.core.notes import Note
+from climrepro.core.provenance import Provenance
+from climrepro.core.quantities import variable_attributes
+from climrepro.core.time.axis import Axis
+
+
+def stack_members(
+    name: str, files: Sequence[CacheFile], notes: Sequence[Note] = (), keep: object = None, dataset: str = ""
+) -> xr.DataArray:
+    """The members of the ensemble `name`. The array holds on to `keep`, such as the folder of its files."""
+    first = files[0]
+    for other in files[1:]:
+        _check_alike(name, first, other)
+    axis = Axis(first.axis.step, np.unique(np.concatenate([file.axis.keys for file in files])), first.axis.calendar)
+    coordinates: dict[str, Any] = {"member": [file.attrs["member"] for file in files]}
+    if axis.step != "fixed":
+        coordinates |= {"year": axis.years} if axis.step == "year" else {"time": dates_of(axis)}
+    if first.levels is not None:
+        coordinates["plev"] = ("plev", first.levels, {"standard_name": "air_pressure", "units": "Pa"})
+    origin = Provenance.of(files)
+    origin.notes = [*notes, *(note._replace(dataset=dataset or name) for note in origin.notes)]
+    if calendars := {file.axis.calendar for file in files} - {axis.calendar}:
+        detail = f"months have their length in the calendar {axis.calendar}, also in members with {min(calendars)}"
+        origin.notes.append(Note("chosen", detail, name, variable=first.name))
+    attributes = variable_attributes(first.name, first.units, first.anomaly) | origin.origin()
+    attributes |= {"ensemble": name, "model": first.attrs["model"], "anomaly": int(first.anomaly)}
+    places = {source: number for number, source in enumerate(dict.fromkeys(origin.inputs))}
+    owned = {file.attrs["member"]: [places[source] for source in json.loads(file.attrs["inputs"])] for file in files}
+    attributes["member_inputs"] = json.dumps(owned)
+    values = indexing.LazilyIndexedArray(_Members(files, axis, keep))
+    variable = xr.Variable((*coordinates, *first.grid.dims), values, attributes)
+    return xr.DataArray(variable, coordinates | array_coordinates(first.grid), name=first.name)
+
+
+class _Members(xr.backends.BackendArray):
+    def __init__(self, files: Sequence[CacheFile], axis: Axis, keep: object) -> None:
+        self._files, self._axis, self._keep = files, axis, keep
+        first = files[0]
+        steps, levels = [axis.keys.size] * (axis.step != "fixed"), [] if first.levels is None else [first.levels.size]
+        self.shape = (len(files), *steps, *levels, *first.grid.shape)
+        self.dtype = np.dtype("f4" if first.grid.kind == "regular" else "f8")
+
+    def __getitem__(self, key: indexing.ExplicitIndexer) -> Array:
+        return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.BASIC, self._read)
+
+    def _read(self, key: tuple[Any, ...]) -> Array:
+        if not isinstance(key[0], slice):
+            return self._of_member(self._files[key[0]], key[1:])
+        values = np.empty(np.broadcast_to(0, self.shape)[key].shape, self.dtype)
+        for number, file in enumerate(self._files[key[0]]):
+            values[number] = self._of_member(file, key[1:])
+        return values
+
+    def _of_member(self, file: CacheFile, key: tuple[Any, ...]) -> Array:
+        with NETCDF4_PYTHON_LOCK:
+            if file.axis.keys.size == self._axis.keys.size:
+                return np.asarray(file.read(*key))
+            # The members of an observational product may end in different months.
+            values = np.full(self.shape[1:], np.nan, self.dtype)
+            values[np.searchsorted(self._axis.keys, file.axis.keys)] = file.read()
+            return np.asarray(values[key])
+
+
+def _check_alike(name: str, first: CacheFile, other: CacheFile) -> None:
+    def traits(file: CacheFile) -> dict[str, str]:
+        return {
+            "grid": file.grid.describe(),
+            "time step": file.axis.step,
+            "calendar": file.axis.calendar if file.axis.step == "day" else "",
+            "levels": str(file.levels),
+            "units": file.units,
+            "kind of value": "anomalies" if file.anomaly else "absolute values",
+        }
+
+    for trait, ours in traits(first).items():
+        theirs = traits(other)[trait]
+        if not first.grid.matches(other.grid) if trait == "grid" else ours != theirs:
+            members = [file.attrs["member"] for file in (first, other)]
+            raise DataError(
+                f"{name}: members {members[0]} and {members[1]} differ in their {trait} ({ours}; {theirs}). "
+                f"Make them agree, or set `exclude: ['{members[1]}']` for the dataset."
+            )

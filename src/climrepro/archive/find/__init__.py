@@ -1,0 +1,1 @@
+"""Which files hold what: names, listings and catalogues."""

@@ -1,0 +1,267 @@
+"""The files of one member and variable as one series of time steps, each step exactly once."""
+
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from climrepro.archive.find.catalogue import Part
+from climrepro.archive.find.holdings import gap_error
+from climrepro.archive.find.names import scenario_of
+from climrepro.archive.find.tasks import Task
+from climrepro.archive.products import Vocabulary
+from climrepro.archive.read.header import blaming
+from climrepro.archive.read.netcdf import open_netcdf
+from climrepro.archive.read.source import Source
+from climrepro.archive.read.tables import open_table
+from climrepro.archive.read.values import Claim, Cleaner
+from climrepro.archive.settings import Spelling
+from climrepro.core.arrays import Array
+from climrepro.core.errors import DataError
+from climrepro.core.grids.grid import Grid
+from climrepro.core.notes import Note, year_ranges
+from climrepro.core.quantities import SOIL_MOISTURE
+from climrepro.core.time.axis import Axis, full_axis, label
+
+_SAMPLE_VALUES = 20_000
+
+
+def open_part(part: Part, vocabulary: Vocabulary) -> Source:
+    if part.is_table:
+        return open_table(part.path, part.position or 0, vocabulary)
+    return open_netcdf(part.path, part.stored, vocabulary.reading, part.position, part.dates, part.table)
+
+
+def stated_units(part: Part, source: Source, vocabulary: Vocabulary) -> str | None:
+    """The units that the config or the product table give in place of the file's."""
+    spelling = _spelling(part, vocabulary)
+    return vocabulary.reading.units.get(
+        part.variable, spelling.units if spelling.step in (None, source.axis.step) else None
+    )
+
+
+def _spelling(part: Part, vocabulary: Vocabulary) -> Spelling:
+    meanings = vocabulary.meanings(part.stored, Path(part.path).name)
+    return next((spelling for name, _, spelling in meanings if name == part.variable), Spelling(name=[part.stored]))
+
+
+class Record:
+    """Reads any steps of a run as checked values, laid out on the grid of its first file."""
+
+    def __init__(self, task: Task, parts: list[Part], years: list[tuple[int, int]]) -> None:
+        self._task, self._parts = task, parts
+        self._vocabulary = Vocabulary(task.reading, task.products)
+        self.who = task.who
+        self.sources: list[Source] = []
+        for part in parts:
+            self._add(open_part(part, self._vocabulary))
+        self.first = self.sources[0]
+        self.grid = self.first.grid
+        self._repairs: list[tuple[str, str]] = []
+        self._cleaners: dict[int, Cleaner] = {}
+        self._reading: int | None = None
+        self.anomaly: bool | None = None
+        self.units = ""
+        self.splice: int | None = None
+        self._index()
+        self.axis = self._wanted(years)
+
+    @property
+    def notes(self) -> list[Note]:
+        found = [(source.path, repair) for source in self.sources for repair in source.repairs] + self._repairs
+        found += [(self.sources[n].path, repair) for n, cleaner in self._cleaners.items() for repair in cleaner.repairs]
+        task = self._task
+        return [
+            Note("repaired", text, task.dataset, task.model, task.member, task.request.variable, path)
+            for path, text in found
+        ]
+
+    def check_copies(self, levels: slice | None) -> None:
+        """Steps that the files hold twice must be equal, if they are used."""
+        repeats = np.flatnonzero((np.diff(self._keys) == 0) & np.isin(self._keys[1:], self.axis.keys)) + 1
+        for owner, group in groupby(repeats[np.argsort(self._owner[repeats], kind="stable")], self._owner.__getitem__):
+            spots = np.array(list(group))
+            for block in np.array_split(spots, 1 + spots.size // 12):
+                keys = self._keys[block]
+                ours, theirs = self.read(keys, levels)[0], self._gather(block, levels)[0]
+                same = np.isclose(ours, theirs, rtol=1e-6, atol=0, equal_nan=True).reshape(keys.size, -1).all(axis=1)
+                if not same.all():
+                    self._refuse_copies(keys[~same][0], int(owner), self._keys[spots])
+            years = year_ranges(Axis(self.axis.step, self._keys[spots]).years.tolist())
+            self._repairs.append((self.sources[owner].path, f"equal copies of steps in {years} were used once"))
+
+    def read(self, keys: Array, levels: slice | None) -> tuple[Array, bool]:
+        """The values at these steps, and whether none is missing."""
+        return self._gather(np.searchsorted(self._keys, keys), levels)
+
+    def has(self, keys: Array) -> Array:
+        return np.isin(keys, self._keys)
+
+    def surface(self, keys: Array) -> Array:
+        """The surface pressure or orography under hybrid levels."""
+        fields = []
+        for number, start, stop, _ in self._stretches(np.searchsorted(self._keys, keys)):
+            vertical = self.sources[number].vertical
+            assert vertical and vertical.surface
+            below = vertical.surface
+            stored = below.read(*((0, 1) if below.axis.step == "fixed" else (start, stop)), None)
+            field = np.where(np.abs(stored) > 1e19, np.nan, stored * below.scale + below.offset)
+            field = field * (100 if not vertical.heights and (below.units or "").lower() in ("hpa", "mb") else 1)
+            fields.append(self._aligned(np.broadcast_to(field, (stop - start, *field.shape[1:])), number))
+        return np.concatenate(fields)
+
+    def close(self) -> None:
+        for source in self.sources:
+            _close(source)
+
+    def _add(self, source: Source) -> None:
+        if self.sources:
+            first = self.sources[0]
+            if source.axis.step != first.axis.step or not _same_levels(first, source):
+                raise DataError(
+                    f"{source.path} and {first.path} belong to one run but differ in their time step or levels. "
+                    "Narrow the dataset's glob to one kind of file."
+                )
+            if source.grid.matches(first.grid):
+                source.grid = first.grid
+            elif not _same_cells(source.grid, first.grid):
+                raise DataError(
+                    f"{source.path} is on another grid ({source.grid.describe()}) than {first.path} "
+                    f"({first.grid.describe()}) of the same run. Keep the files of one grid."
+                )
+        self.sources.append(source)
+
+    def _index(self) -> None:
+        """Sort every stored step by date. Where historical and scenario overlap, the splice decides."""
+        sizes = [source.axis.keys.size for source in self.sources]
+        axis = Axis(self.first.axis.step, np.concatenate([source.axis.keys for source in self.sources]))
+        owner = np.repeat(np.arange(len(sizes)), sizes)
+        position = np.concatenate([np.arange(size) for size in sizes])
+        future = np.repeat([part.experiment == scenario_of(part.experiment) != "" for part in self._parts], sizes)
+        keep = np.ones(owner.size, dtype=bool)
+        if future.any() and not future.all():
+            year = self._task.reading.splice_year
+            self.splice = int(axis.months[future].min()) if year is None else year * 12 + 12
+            keep = future == (axis.months >= self.splice)
+            if not keep.all():
+                detail = f"historical and scenario overlap; the scenario is used from {label('month', self.splice)}"
+                self._repairs.append((self.sources[owner[~keep][0]].path, detail))
+        self._repairs += [
+            (source.path, "the time steps were out of order and were sorted")
+            for source in self.sources
+            if (np.diff(source.axis.keys) < 0).any()
+        ]
+        order = np.flatnonzero(keep)[np.argsort(axis.keys[keep], kind="stable")]
+        self._keys, self._owner, self._position = axis.keys[order], owner[order], position[order]
+
+    def _wanted(self, years: list[tuple[int, int]]) -> Axis:
+        step, calendar, request = self.first.axis.step, self.first.axis.calendar, self._task.request
+        if step == "fixed" and request.step == "fixed":
+            return self.first.axis
+        if step == "fixed" or (request.step == "day" and step != "day"):
+            raise DataError(
+                f"{self.first.path}: its name promises other time steps than it holds. Rename or replace it."
+            )
+        keys = np.unique(np.concatenate([full_axis(step, a * 12, b * 12 + 11, calendar).keys for a, b in years]))
+        present = self.has(keys)
+        if request.observed and present.any():
+            inside = slice(np.argmax(present), keys.size - np.argmax(present[::-1]))
+            keys, present = keys[inside], present[inside]
+            if self._task.reading.allow_gaps:
+                return Axis(step, keys, calendar)
+        if not present.all():
+            lacking = Axis(step, keys[~present]).years.tolist()
+            near = [p.path for p in self._parts if p.first // 12 <= lacking[0] <= p.last // 12] or [self.first.path]
+            raise gap_error(f"{self.who} ({near[0]})", request.variable, lacking, self._task.member, request.observed)
+        return Axis(step, keys, calendar)
+
+    def _stretches(self, spots: Array) -> Iterator[tuple[int, int, int, Array]]:
+        """Cut indexed steps into stretches that lie side by side in one file."""
+        owner, position = self._owner[spots], self._position[spots]
+        cuts = np.flatnonzero((np.diff(owner) != 0) | (np.diff(position) != 1)) + 1
+        for begin, end in pairwise([0, *cuts.tolist(), spots.size]):
+            yield (int(owner[begin]), int(position[begin]), int(position[end - 1]) + 1, self._keys[spots[begin:end]])
+
+    def _gather(self, spots: Array, levels: slice | None) -> tuple[Array, bool]:
+        pieces, complete = [], True
+        for number, start, stop, keys in self._stretches(spots):
+            source = self.sources[number]
+            if self._reading not in (None, number):
+                _close(self.sources[self._reading])
+            self._reading = number
+            with blaming(source.path):
+                stored = source.read(start, stop, levels)
+                if number not in self._cleaners:
+                    self._cleaners[number] = self._cleaner(number, stored, levels)
+                values, whole = self._cleaners[number](stored, keys)
+            pieces.append(self._aligned(values, number))
+            complete &= whole
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces), complete
+
+    def _cleaner(self, number: int, block: Array, levels: slice | None) -> Cleaner:
+        source, part, reading = self.sources[number], self._parts[number], self._task.reading
+        variable, file_name = part.variable, Path(part.path).name
+        spelling = _spelling(part, self._vocabulary)
+        anomalous = any(product.anomaly for product in self._vocabulary.products(file_name))
+        claim = Claim(
+            variable,
+            stated_units(part, source, self._vocabulary),
+            spelling.factor,
+            True if anomalous and reading.anomaly is None else reading.anomaly,
+            self._task.request.observed,
+            part.terms > 1,
+        )
+        if variable in ("tos", *SOIL_MOISTURE) and source.axis.step == "day":
+            # Soil and sea ice can stand still for weeks, so constancy is judged on steps far apart.
+            apart = np.unique(np.linspace(0, source.axis.keys.size - 1, 24).astype(int))
+            block = np.concatenate([source.read(step, step + 1, levels) for step in apart])
+        elif variable in ("tos", *SOIL_MOISTURE):
+            block = source.read(0, min(24, source.axis.keys.size), levels)
+        elif source.grid.kind in ("regular", "mesh") and not claim.observed:
+            block = block[: max(1, _SAMPLE_VALUES // block[0].size)]
+        cleaner = Cleaner(source, claim, block, self.anomaly)
+        if self.units and cleaner.units != self.units:
+            raise DataError(f"its units are {cleaner.units}, but {self.units} earlier in the run. Make them agree.")
+        self.anomaly, self.units = cleaner.anomaly, cleaner.units
+        return cleaner
+
+    def _aligned(self, values: Array, number: int) -> Array:
+        """Reorder the rows and columns of a file that stores the run's grid in another direction."""
+        grid = self.sources[number].grid
+        if grid is self.grid:
+            return values
+        rows = np.argsort(grid.lat)[np.argsort(np.argsort(self.grid.lat))]
+        columns = np.argsort(_east(grid))[np.argsort(np.argsort(_east(self.grid)))]
+        return values[..., rows[:, None], columns]
+
+    def _refuse_copies(self, key: int, other: int, repeated: Array) -> None:
+        paths = dict.fromkeys(self.sources[n].path for n in (self._owner[np.searchsorted(self._keys, key)], other))
+        years = year_ranges(Axis(self.axis.step, repeated).years.tolist())
+        hint = "" if self._task.member else " If the files are different members, put {member} in the dataset's glob."
+        raise DataError(
+            f"{self.who}: {' and '.join(paths)} hold two different copies of {label(self.axis.step, key)} (repeated: "
+            f"{years}). Remove or exclude the wrong file, or narrow the years in the config.{hint}"
+        )
+
+
+def _close(source: Source) -> None:
+    source.close()
+    if source.vertical and source.vertical.surface:
+        source.vertical.surface.close()
+
+
+def _east(grid: Grid) -> Array:
+    return (grid.lon + 0.01) % 360
+
+
+def _same_cells(one: Grid, other: Grid) -> bool:
+    ordered = [Grid(grid.kind, np.sort(grid.lat), np.sort(_east(grid))) for grid in (one, other)]
+    return one.kind == "regular" and ordered[0].matches(ordered[1])
+
+
+def _same_levels(one: Source, other: Source) -> bool:
+    if one.vertical is None or other.vertical is None:
+        return one.vertical is other.vertical
+    ours, theirs = one.vertical.constant, other.vertical.constant
+    return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-4)

@@ -1,0 +1,37 @@
+"""One variable of one file, whatever its format."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from climrepro.core.arrays import Array
+from climrepro.core.grids.grid import Grid
+from climrepro.core.time.axis import Axis
+
+
+class Vertical(NamedTuple):
+    """Levels at the pressures `constant + factor * surface pressure`, or at heights over the orography."""
+
+    constant: Array
+    factor: Array | None = None
+    surface: "Source | None" = None
+    heights: bool = False
+
+
+@dataclass
+class Source:
+    """`read(start, stop, levels)` gives stored values as (step, [level], *grid.shape), not yet unpacked."""
+
+    path: str
+    axis: Axis
+    grid: Grid
+    units: str | None
+    read: Callable[[int, int, slice | None], Array]
+    close: Callable[[], None] = lambda: None
+    vertical: Vertical | None = None
+    fill_values: tuple[float, ...] = ()
+    scale: float = 1.0
+    offset: float = 0.0
+    is_table: bool = False
+    attributes: dict[str, str] = field(default_factory=dict)
+    repairs: list[str] = field(default_factory=list)

@@ -1,0 +1,247 @@
+"""From stored numbers to checked values in the cache's units, judged file by file."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from climrepro.archive.read.source import Source
+from climrepro.core.arrays import Array, weighted_mean
+from climrepro.core.errors import DataError
+from climrepro.core.quantities import ANOMALY, QUANTITIES, SOIL_MOISTURE, Quantity
+from climrepro.core.time.axis import label
+from climrepro.core.units import conversion
+
+# Fill values in common use. They count as missing only where they are physically impossible.
+SENTINELS = (
+    -99.0,
+    -99.9,
+    -99.99,
+    -999.0,
+    -999.9,
+    -999.99,
+    -1000.0,
+    -9999.0,
+    -99999.0,
+    999.0,
+    9999.0,
+    -32767.0,
+    -32768.0,
+)
+ANOMALY_SIZE = 3.0
+_ANY = Quantity("", -1e19, 1e19)
+
+
+class Claim(NamedTuple):
+    """What the config and the product table say about a variable, over what its file says."""
+
+    variable: str
+    units: str | None
+    factor: float
+    anomaly: bool | None
+    observed: bool
+    # One term of a sum may be small or zero throughout.
+    is_term: bool = False
+
+
+class Cleaner:
+    """Unpacks, masks, converts and checks the blocks of one file. Its decisions rest on a sample."""
+
+    def __init__(self, source: Source, claim: Claim, sample: Array, run_is_anomaly: bool | None) -> None:
+        self._source, self._claim = source, claim
+        self._is_global = source.grid.is_global
+        self.repairs: dict[str, None] = {}
+        self._quantity = QUANTITIES.get(claim.variable, _ANY)
+        self._stated = claim.units or source.units
+        self.units = self._quantity.units or self._stated or "1"
+        values = self._unpack(sample.copy())
+        values[self._is_declared_fill(values) | (np.abs(values) > 1e19) | _is_sentinel(values)] = np.nan
+        if np.isnan(values).all():
+            values = np.full_like(values, (self._quantity.low + self._quantity.high) / 2)
+        self._constant = self._constant_fill(values)
+        if self._constant is not None:
+            values[:, self._constant] = np.nan
+        self.anomaly = self._is_anomaly(values, run_is_anomaly)
+        scale, self._offset = self._conversion(values)
+        self._scale = scale * claim.factor
+        if self.anomaly:
+            self._quantity = ANOMALY if self._quantity.units == "K" else _ANY
+        self._check_scale(values * self._scale + self._offset)
+        fills = np.array(source.fill_values) * self._scale + self._offset
+        # A fill value inside the physical range would slip past the quick test of the extremes.
+        packed = (source.scale, source.offset) != (1, 0)
+        self._hidden_fill = not packed and bool(((fills >= self._quantity.low) & (fills <= self._quantity.high)).any())
+
+    def __call__(self, stored: Array, keys: Array) -> tuple[Array, bool]:
+        """The values of a block, and whether none of them is missing."""
+        values = self._unpack(stored)
+        if self._constant is not None:
+            values[:, self._constant] = np.nan
+        lowest, highest = self._extremes(values)
+        complete = not self._hidden_fill and self._in_range(lowest, highest)
+        if not complete:
+            self._mask(values)
+            lowest, highest = self._extremes(values, np.fmin, np.fmax)
+        if (self._scale, self._offset) != (1, 0):
+            values *= self._scale
+            values += self._offset
+        self._check_steps(lowest, highest, keys, values[0].size)
+        if not self._in_range(lowest, highest):
+            values = self._mend_or_refuse(values, lowest, highest, keys)
+        return values, complete
+
+    def _unpack(self, stored: Array) -> Array:
+        source = self._source
+        # Fields need no more than single precision, which halves the work; series keep every digit.
+        dtype = np.float32 if source.grid.kind in ("regular", "mesh") else np.float64
+        values: Array = np.ascontiguousarray(stored, dtype)
+        if stored.dtype.kind != "f" or (source.scale, source.offset) != (1, 0):
+            missing = [stored == fill for fill in source.fill_values]
+            values *= source.scale
+            values += source.offset
+            for cells in missing:
+                values[cells] = np.nan
+        return values
+
+    def _is_declared_fill(self, values: Array) -> Array:
+        found = np.zeros(values.shape, dtype=bool)
+        if (self._source.scale, self._source.offset) == (1, 0):
+            for fill in self._source.fill_values:
+                if abs(fill) <= 1e19:
+                    found |= values == values.dtype.type(fill)
+        return found
+
+    def _mask(self, values: Array) -> None:
+        huge = np.abs(values) > 1e19
+        if not any(abs(fill) > 1e19 for fill in self._source.fill_values) and huge.any():
+            self.repairs[f"the undeclared fill value {values[huge][0]:.3g} was masked"] = None
+        np.copyto(values, np.nan, where=huge | self._is_declared_fill(values))
+
+    def _extremes(
+        self, values: Array, least: np.ufunc = np.minimum, most: np.ufunc = np.maximum
+    ) -> tuple[Array, Array]:
+        flat = values.reshape(len(values), -1)
+        ends = [pick.reduce(flat, axis=1).astype(float) * self._scale + self._offset for pick in (least, most)]
+        return (ends[0], ends[1]) if self._scale > 0 else (ends[1], ends[0])
+
+    def _in_range(self, lowest: Array, highest: Array) -> bool:
+        return bool(lowest.min() >= self._quantity.low and highest.max() <= self._quantity.high)
+
+    def _check_steps(self, lowest: Array, highest: Array, keys: Array, cells: int) -> None:
+        if self._claim.observed or self._claim.is_term or self._source.axis.step == "fixed":
+            return
+        blank = np.isnan(lowest)
+        # A region or a day may well be dry throughout, but not the globe.
+        if cells > 1 and not self.anomaly and self._is_global and not self._source.vertical:
+            blank |= (lowest == highest) & (highest == self._offset) & (self._quantity is not _ANY)
+        if blank.any():
+            raise DataError(
+                f"{self._claim.variable} is blank (missing or all zero) in {self._when(keys[blank])}. "
+                "Get a corrected file, narrow the years in the config, or exclude the member."
+            )
+
+    def _mend_or_refuse(self, values: Array, lowest: Array, highest: Array, keys: Array) -> Array:
+        quantity, variable = self._quantity, self._claim.variable
+        outside = (values < quantity.low) | (values > quantity.high)
+        if not outside.any():
+            return values
+        odd = values[outside]
+        stored = (odd - self._offset) / self._scale
+        fill = _is_sentinel(stored) | (np.abs(odd) > 1000 * max(abs(quantity.low), quantity.high))
+        noise = (odd < 0) & (odd >= -quantity.noise) & (quantity.low == 0)
+        negative_soil = (odd < 0) & (variable in SOIL_MOISTURE)
+        if (wrong := ~(fill | noise | negative_soil)).any() or fill.sum() == values.size > len(values):
+            steps = np.zeros(len(values), dtype=bool)
+            steps[np.nonzero(outside)[0][wrong if wrong.any() else fill]] = True
+            raise DataError(
+                f"{variable} spans {np.nanmin(lowest[steps]):.6g} to {np.nanmax(highest[steps]):.6g} {self.units} in "
+                f"{self._when(keys[steps])}, outside the possible {quantity.low:g} to {quantity.high:g}. If the "
+                f"units ({self._stated}) are wrong, state the true ones as `units: {{{variable}: ...}}` for the "
+                "dataset; else get a corrected file or exclude the member."
+            )
+        values[outside] = np.where(noise, 0, np.nan)
+        for found, repair in (
+            (fill, "undeclared fill values were masked"),
+            (noise, "tiny negative values were set to zero"),
+            (negative_soil & ~fill, "negative soil moisture was masked"),
+        ):
+            if found.any():
+                self.repairs[repair] = None
+        if not self._claim.observed:
+            self._check_steps(*self._extremes(values, np.fmin, np.fmax), keys, 1)
+        return values
+
+    def _when(self, keys: Array) -> str:
+        first, last = (label(self._source.axis.step, key) for key in (keys[0], keys[-1]))
+        return first if len(keys) == 1 else f"{len(keys)} steps from {first} to {last}"
+
+    def _constant_fill(self, values: Array) -> Array | None:
+        """Cells that hold a constant in place of a fill value: land under `tos`, sea and ice under soil."""
+        if self._source.grid.kind == "series" or self._claim.variable not in ("tos", *SOIL_MOISTURE):
+            return None
+        constant = (values == values[0]).all(axis=0)
+        if self._claim.variable == "tos":
+            constant &= np.isclose(values[0], 0, atol=1e-4) | np.isclose(values[0], 273.15, rtol=0, atol=1e-4)
+        elif len(values) < 12:
+            constant &= values[0] == 0
+        if not constant.any() or constant.all():
+            return None
+        self.repairs[f"{constant.sum()} cells that never change were masked"] = None
+        return constant
+
+    def _is_anomaly(self, values: Array, run_is_anomaly: bool | None) -> bool:
+        if self._claim.anomaly is not None or self._quantity.units != "K":
+            return bool(self._claim.anomaly)
+        seen = (~np.isnan(values)).sum(axis=0)
+        size = np.median(np.abs(np.nansum(values, axis=0)[seen > 0] / seen[seen > 0]))
+        if run_is_anomaly and size > 100:
+            raise DataError(
+                "it holds absolute temperatures, but earlier files of its run hold anomalies. Use one kind."
+            )
+        return bool(size < ANOMALY_SIZE) if run_is_anomaly is None else run_is_anomaly
+
+    def _conversion(self, values: Array) -> tuple[float, float]:
+        quantity, variable, stated = self._quantity, self._claim.variable, self._stated
+        if quantity is _ANY:
+            return 1, 0
+        typical, largest = np.nanmedian(values), np.nanmax(values)
+        if stated is None and (self._source.is_table or quantity.units in ("1", "%")):
+            stated = quantity.units
+            if quantity.units == "K" and not self.anomaly and 0 < typical < 35:
+                stated = "degC"
+                self.repairs["the table states no units; by their size its values were read as degC"] = None
+        found = conversion(stated, quantity.units) if stated else None
+        if found is None:
+            problem = f"has the units {stated!r}, which are not {quantity.units}" if stated else "has no units"
+            raise DataError(
+                f"{variable} {problem}. State the true units as `units: {{{variable}: ...}}` for the dataset."
+            )
+        if self.anomaly:
+            return found[0], 0
+        if self._claim.units is None:
+            if quantity.units == "K" and found == (1, 273.15) and typical > 150:
+                self.repairs[f"the units say {stated} but the values are kelvin"] = None
+                return 1, 0
+            if quantity.units == "%" and found[0] == 1 and self._is_global and 0.3 < largest < 1.001:
+                self.repairs["the units say % but the global field peaks at 1; multiplied by 100"] = None
+                return 100, 0
+            if quantity.units == "%" and found[0] == 100 and typical > 5:
+                self.repairs[f"the units say {stated!r} but the values are percent"] = None
+                return 1, 0
+        return found
+
+    def _check_scale(self, values: Array) -> None:
+        limits, grid = self._quantity.global_mean, self._source.grid
+        if limits and grid.kind == "regular" and grid.is_global and not (self._claim.observed or self._claim.is_term):
+            mean = np.nanmean(weighted_mean(values, grid.areas))
+            if mean != 0 and not limits[0] <= mean <= limits[1]:
+                variable = self._claim.variable
+                raise DataError(
+                    f"the global mean of {variable} is {mean:.3g} {self.units}, outside the possible "
+                    f"{limits[0]:.2g} to "
+                    f"{limits[1]:.2g}: its scale or sign is wrong. State the true units as "
+                    f"`units: {{{variable}: ...}}` for the dataset, or exclude it."
+                )
+
+
+def _is_sentinel(values: Array) -> Array:
+    return np.isin(np.round(values.astype(float).clip(-1e6, 1e6), 2), SENTINELS)

@@ -1,0 +1,1 @@
+"""From a member's checked values to its cache file."""

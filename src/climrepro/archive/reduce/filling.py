@@ -1,0 +1,56 @@
+"""Filling a cache. Each finished file stays, whatever happens to the others."""
+
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from climrepro.archive.find.tasks import Task
+from climrepro.archive.reduce.cache import is_sound
+from climrepro.archive.reduce.ingest import ingest
+from climrepro.core.errors import DataError
+from climrepro.core.files import remove_partial
+
+# The tasks that one pass over a member's files serves.
+Reading = list[tuple[Task, Path]]
+
+
+def fill_cache(wanted: dict[Path, Task], processes: int = 1, reread: bool = False) -> dict[Path, str]:
+    """Make the cache files that are missing or damaged. Gives the fault of each that the raw data do not allow."""
+    readings: dict[object, Reading] = {}
+    for path, task in wanted.items():
+        if reread or not is_sound(path):
+            experiment = task.parts[0].experiment if task.parts[0].experiment in ("piControl", "abrupt-4xCO2") else ""
+            run = (task.dataset, task.model, task.member, task.request.variable, task.parts[0].step, experiment)
+            readings.setdefault(run, []).append((task, path))
+    progress: dict[str, Any] = {
+        "total": len(readings),
+        "desc": "Reading",
+        "unit": " runs",
+        "delay": 10,
+        "mininterval": 5,
+    }
+    if processes > 1 and len(readings) > 1:
+        # Forked workers inherit the imports. No NetCDF file is open at this point.
+        with ProcessPoolExecutor(processes, mp_context=get_context("fork")) as pool:
+            outcomes = list(tqdm(pool.map(_read, readings.values()), **progress))
+    else:
+        outcomes = list(tqdm(map(_read, readings.values()), **progress))
+    return {path: error for outcome in outcomes for path, error in outcome.items()}
+
+
+def _read(reading: Reading, last_try: bool = False) -> dict[Path, str]:
+    tasks, paths = map(list, zip(*reading, strict=True))
+    for path in paths:
+        remove_partial(path.parent, path.name)
+    try:
+        ingest(tasks, paths)
+    except DataError as error:
+        if last_try:
+            who = tasks[0].who
+            return {paths[0]: str(error) if str(error).startswith(who) else f"{who}: {error}"}
+        # A fault in the years of one request must not cost the others, nor a passing I/O error a whole model.
+        return {path: message for single in reading for path, message in _read([single], True).items()}
+    return {}

@@ -1,0 +1,195 @@
+"""Streaming a member's raw files through the checks into cache files, in bounded memory."""
+
+import json
+import math
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import numpy as np
+
+from climrepro.archive.find.listing import is_unchanged
+from climrepro.archive.find.tasks import Task
+from climrepro.archive.products import Vocabulary
+from climrepro.archive.read.header import blaming
+from climrepro.archive.read.record import Record, open_part
+from climrepro.archive.reduce.cache import CacheWriter
+from climrepro.archive.reduce.levels import needed_levels, pressures
+from climrepro.core.arrays import Array
+from climrepro.core.errors import DataError, MachineError
+from climrepro.core.files import atomic
+from climrepro.core.grids.pressure import at_levels, low_cloud
+from climrepro.core.grids.spatial import spatial_step
+from climrepro.core.provenance import SYNTHETIC, Provenance
+from climrepro.core.quantities import SOIL_MOISTURE, variable_attributes
+from climrepro.core.time.axis import Axis, label
+from climrepro.core.time.means import LongerSteps
+
+# Blocks of this many values stay in the processor's cache from reading to regridding.
+BLOCK_VALUES = 450_000
+# A change of the annual mean at the splice this many times the usual one is a step, not weather.
+MAX_SPLICE_JUMP = 10
+
+
+class _Product:
+    """One request's way from blocks of checked values to its cache file."""
+
+    def __init__(self, task: Task, record: Record, path: Path) -> None:
+        self.task, request = task, task.request
+        years = record.axis.years
+        self._used = (request.step == "fixed") | ((years >= request.years[0]) & (years <= request.years[1]))
+        if not self._used.any():
+            raise DataError(f"it holds nothing of {request.years[0]}-{request.years[1]}. Change the years.")
+        self._taken = 0
+        self._time = LongerSteps(
+            Axis(record.axis.step, record.axis.keys[self._used], record.axis.calendar), request.step
+        )
+        self._space, grid = spatial_step(
+            record.grid, request, lambda: _areas(task, record), task.reading.partial_coverage
+        )
+        self.level_range, levels = _levels(task, record)
+        self.writer = CacheWriter(path, request.variable, self._time.axis, grid, levels)
+
+    def wants(self, block: slice) -> bool:
+        return bool(self._used[block].any())
+
+    def add(self, block: slice, values: Array, pressure: Array | None, complete: bool) -> None:
+        if not (used := self._used[block]).all():
+            values = values[used]
+            pressure = pressure[used] if pressure is not None and pressure.ndim > 1 else pressure
+        wanted = self.task.request.levels
+        if pressure is not None and wanted != "all":
+            complete = complete and pressure.ndim == 1
+            if wanted is None:
+                values = values[:, 0]
+            elif isinstance(wanted, str):
+                values, complete = low_cloud(values, pressure), False
+            else:
+                values = at_levels(values, pressure, wanted)
+        self.writer.append(self._time.add(self._taken, self._space(values, complete)))
+        self._taken += len(values)
+
+
+def ingest(tasks: list[Task], paths: list[Path]) -> None:
+    """Make the cache files of tasks that share a member and a variable, reading each raw step once."""
+    parts = list(dict.fromkeys(part for task in tasks for part in task.parts))
+    terms = sorted({part.stored for part in parts}) if parts[0].terms > 1 else [None]
+    years = [task.request.years for task in tasks]
+    with ExitStack() as stack:
+        records = [
+            stack.enter_context(closing(Record(tasks[0], [p for p in parts if term in (None, p.stored)], years)))
+            for term in terms
+        ]
+        record = records[0]
+        if any(
+            not other.grid.matches(record.grid) or other.axis.keys.size != record.axis.keys.size for other in records
+        ):
+            raise DataError(f"{record.who}: the terms {terms} differ in grid or dates, so they cannot be added.")
+        products = []
+        with blaming(record.first.path):
+            for task, path in zip(tasks, paths, strict=True):
+                products.append(_Product(task, record, stack.enter_context(atomic(path))))
+                stack.callback(products[-1].writer.close)
+        _stream(records, products)
+        if changed := [part.path for part in parts if not is_unchanged(*part[:3])]:
+            raise MachineError(changed[0], "used", "it has changed since the run began")
+        for product in products:
+            request = product.task.request
+            described = variable_attributes(request.variable, record.units, bool(record.anomaly))
+            if request.levels == "low cloud":
+                described["long_name"] = "cloud cover below 700 hPa"
+            product.writer.finish(described, _attributes(product.task, records))
+
+
+def _stream(records: list[Record], products: list[_Product]) -> None:
+    record = records[0]
+    axis, column = record.axis, record.first.vertical
+    widest = _level_span(products)
+    for each in records:
+        each.check_copies(widest)
+    depth = widest.stop - widest.start if widest else 1
+    count = max(1, BLOCK_VALUES // (depth * math.prod(record.grid.shape)))
+    present = record.has(axis.keys)
+    soil = products[0].task.request.variable in SOIL_MOISTURE and record.splice is not None
+    means = []
+    for start in range(0, axis.keys.size, count):
+        block = slice(start, start + count)
+        active = [product for product in products if product.wants(block)]
+        levels = _level_span(active)
+        values, complete = _read(records, axis.keys[block], present[block], levels)
+        pressure = None
+        if column and levels:
+            pressure = pressures(column, levels, record.surface(axis.keys[block]) if column.surface else None)
+        if soil:
+            means.append(np.nanmean(values.reshape(len(values), -1), axis=1))
+        with blaming(record.first.path):
+            for product in active:
+                product.add(block, values, pressure, complete)
+    if soil:
+        _check_splice(record, np.concatenate(means))
+
+
+def _read(records: list[Record], keys: Array, present: Array, levels: slice | None) -> tuple[Array, bool]:
+    if present.all():
+        terms = [record.read(keys, levels) for record in records]
+        return sum((values for values, _ in terms[1:]), terms[0][0]), all(complete for _, complete in terms)
+    column = (levels.stop - levels.start,) if levels else ()
+    values = np.full((keys.size, *column, *records[0].grid.shape), np.nan)
+    if present.any():
+        values[present] = _read(records, keys[present], present[present], levels)[0]
+    return values, False
+
+
+def _level_span(products: list[_Product]) -> slice | None:
+    ranges = [product.level_range for product in products if product.level_range]
+    return slice(min(first for first, _ in ranges), max(stop for _, stop in ranges)) if ranges else None
+
+
+def _levels(task: Task, record: Record) -> tuple[tuple[int, int] | None, Array | None]:
+    """The range of stored levels to read, and the pressures of the result."""
+    column, wanted, variable = record.first.vertical, task.request.levels, task.request.variable
+    if wanted is None:
+        if column and column.constant.size > 1:
+            raise DataError(f"{variable} has {column.constant.size} levels where one field is needed. Select one.")
+        return (0, 1) if column else None, None
+    if column is None or (wanted == "all" and column.surface):
+        raise DataError(f"{variable} is not on pressure levels, which are needed. Get the files that are.")
+    result = column.constant if wanted == "all" else None if isinstance(wanted, str) else np.array(wanted, float)
+    return needed_levels(column, wanted, task.request.observed), result
+
+
+def _areas(task: Task, record: Record) -> Array | None:
+    if task.areas is None:
+        return None
+    source = open_part(task.areas, Vocabulary(task.reading, task.products))
+    with closing(source):
+        areas = source.read(0, 1, None)[0] if source.grid.matches(record.grid) else None
+    return None if areas is None else np.where(np.abs(areas) > 1e19, 0, areas)
+
+
+def _check_splice(record: Record, means: Array) -> None:
+    years, index = np.unique(record.axis.years, return_inverse=True)
+    changes = np.abs(np.diff(np.bincount(index, means) / np.bincount(index)))
+    at = years[1:] == ((record.splice or 0) + 6) // 12
+    if at.any() and changes.size >= 10 and changes[at][0] > MAX_SPLICE_JUMP * np.quantile(changes[~at], 0.75) > 0:
+        raise DataError(
+            f"{record.who}: soil moisture jumps by {changes[at][0]:.3g} {record.units} where the scenario begins "
+            f"({label('month', record.splice or 0)}), far beyond its yearly changes. Exclude the member or model."
+        )
+
+
+def _attributes(task: Task, records: list[Record]) -> dict[str, object]:
+    record = records[0]
+    paths = {part.path for part in task.parts}
+    provenance = Provenance(
+        {"request": task.request._replace(grid=None)._asdict(), "dataset": task.reading.model_dump(mode="json")},
+        inputs=[f"{part.path} ({part.size} bytes, mtime_ns {part.stamp.partition('/')[0]})" for part in task.parts],
+        notes=[note._replace(dataset="") for each in records for note in each.notes if note.file in paths],
+        synthetic=any(SYNTHETIC in source.attributes for source in record.sources),
+    )
+    return provenance.attributes() | {
+        "title": f"{task.request.variable} of one member, checked and reduced",
+        "model": task.model,
+        "member": task.member,
+        "anomaly": int(bool(record.anomaly)),
+        "source_attributes": json.dumps(record.first.attributes),
+    }

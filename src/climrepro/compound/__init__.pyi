@@ -1,0 +1,9 @@
+from .events import analyse as analyse
+from .events import correlation_change as correlation_change
+from .events import frequency as frequency
+from .events import project as project
+from .events import sample_size as sample_size
+from .model_spread import partition as partition
+from .power import attribution as attribution
+from .summary import summarise as summarise
+from .worst import storylines as storylines

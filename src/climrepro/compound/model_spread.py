@@ -1,0 +1,124 @@
+"""Model differences against internal variability at each warming level (Fig. 6)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from climrepro.compound.outputs import MEANINGS
+from climrepro.compound.settings import CompoundSettings
+from climrepro.compound.study import border, regional_mean
+from climrepro.compound.uncertainty import Partition, split_uncertainty
+from climrepro.core.arrays import Array
+from climrepro.core.coordinates import on_grid
+from climrepro.core.errors import DataError, NotAvailable
+from climrepro.core.grids.grid import Grid
+from climrepro.core.grids.regrid import regridder
+from climrepro.core.notes import Note
+from climrepro.core.provenance import Provenance
+from climrepro.core.settings import Region, checked, region_name
+
+
+def partition(projections: Sequence[xr.Dataset], **settings: object) -> xr.Dataset:
+    """Split the uncertainty of a future frequency, as in Fig. 6 of Bevacqua et al. (2023).
+
+    ``U_IV = sqrt(mean over models of var(f))`` across members, and ``U_MD = sd(ensemble means of f)``. The share of
+    model differences is ``U_MD / (U_MD + U_IV)``.
+
+    Parameters
+    ----------
+    projections : sequence of xarray.Dataset
+        Results of `project` or `analyse` for one event in several ensembles. All go to the coarsest grid.
+    **settings
+        `storyline_region`, as in the config.
+
+    Returns
+    -------
+    xarray.Dataset
+        For each `level` that two ensembles reach: maps of `u_iv`, `u_md` and `model_share`, the same for the regional
+        mean (`regional_...`), each member's regional frequency, and the members and models of lowest and highest risk.
+    """
+    region: Region | None = checked(CompoundSettings, settings, "ensembles").storyline_region
+    usable = [result for result in projections if "future_frequency" in result and result.sizes["member"] > 1]
+    if len({result.attrs["event"] for result in usable}) > 1:
+        raise DataError("The projections are of different events. Partition each event on its own.")
+    reached = dict.fromkeys(level for result in usable for level in result["level"].to_numpy().tolist())
+    reaching = {level: [result for result in usable if level in result["level"]] for level in reached}
+    if all(len(results) < 2 for results in reaching.values()):
+        raise NotAvailable("it needs two ensembles of several members that reach a warming level")
+    provenance, name = Provenance.of(usable, {"storyline_region": region_name(region)}), usable[0].attrs["event"]
+    grid = min((Grid.from_variables(result.variables) for result in usable), key=lambda grid: grid.areas.size)
+    levels = {}
+    for level, results in reaching.items():
+        if len(results) < 2:
+            provenance.notes.append(
+                Note("left out", f"The partition of {name} at {level:g} K: fewer than two ensembles reach it")
+            )
+            continue
+        frequencies = [_on(grid, result, level) for result in results]
+        try:
+            regional = [regional_mean(frequency, grid, region) for frequency in frequencies]
+        except NotAvailable as error:
+            provenance.notes.append(
+                Note("left out", f"The storyline region of {name}: {error}; the mean over all cells is used")
+            )
+            regional, region = [regional_mean(frequency, grid, None) for frequency in frequencies], None
+        levels[level] = _at_level(grid, usable, results, frequencies, regional).assign(
+            regional_region=region_name(region)
+        )
+    runs = [(result.attrs["ensemble"], member) for result in usable for member in result["member"].to_numpy().tolist()]
+    dataset = xr.concat(levels.values(), "level", data_vars="all").assign(border("region", region))
+    labels = {
+        key: ("run", list(values))
+        for key, values in zip(("run_ensemble", "run_member"), zip(*runs, strict=True), strict=True)
+    }
+    dataset = dataset.assign_coords(**grid.coordinates() | labels, level=list(levels))
+    return MEANINGS.describe(
+        dataset, usable[0].attrs["title"], provenance.attributes() | {"event": name, "kind": "partition"}
+    )
+
+
+def _at_level(
+    grid: Grid, every: list[xr.Dataset], results: list[xr.Dataset], frequencies: list[Array], regional: list[Array]
+) -> xr.Dataset:
+    names, means = [result.attrs["ensemble"] for result in results], np.array([values.mean() for values in regional])
+    level = xr.Dataset(
+        {
+            key.removesuffix("_pct"): on_grid(values, grid)
+            for key, values in _terms(split_uncertainty(frequencies)).items()
+        }
+    )
+    level = level.assign({f"regional_{key}": value for key, value in _terms(split_uncertainty(regional)).items()})
+    for risk, pick in {"lowest": np.argmin, "highest": np.argmax}.items():
+        member, model = int(pick(regional[0])), int(pick(means))
+        level[f"{risk}_member"], level[f"{risk}_model"] = str(results[0]["member"].to_numpy()[member]), names[model]
+        level[f"{risk}_member_frequency"] = on_grid(frequencies[0][member], grid)
+        level[f"{risk}_model_frequency"] = on_grid(frequencies[model].mean(axis=0), grid)
+    own = {id(result): values for result, values in zip(results, regional, strict=True)}
+    by_run = [own.get(id(result), np.full(result.sizes["member"], np.nan)) for result in every]
+    return level.assign(
+        ensembles=len(results),
+        mean_frequency=means.mean(),
+        storyline_ensemble=names[0],
+        run_frequency=("run", np.concatenate(by_run)),
+        run_ensemble_mean=("run", np.concatenate([np.full(values.size, values.mean()) for values in by_run])),
+    )
+
+
+def _terms(found: Partition) -> dict[str, Array]:
+    return {
+        "u_iv": found.internal,
+        "u_md": found.model,
+        "u_md_corrected": found.model_corrected,
+        "model_share_pct": found.model_share(),
+        "model_share_corrected_pct": found.model_share(corrected=True),
+    }
+
+
+def _on(grid: Grid, result: xr.Dataset, level: float) -> Array:
+    own, values = Grid.from_variables(result.variables), result["future_frequency"].sel(level=level).to_numpy()
+    if not own.matches(grid):
+        if {own.kind, grid.kind} != {"regular"}:
+            raise NotAvailable("the ensembles are not all gridded, nor all at the same points")
+        values = regridder(own, grid, "conservative")(values)
+    return values.reshape(len(values), -1)

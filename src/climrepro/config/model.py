@@ -1,0 +1,110 @@
+"""The whole config as one model, checked before anything runs."""
+
+import difflib
+import glob
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, Field, field_validator, model_validator
+
+from climrepro.archive.settings import Dataset, Product
+from climrepro.compound.settings import CompoundSettings
+from climrepro.constraints.settings import ConstraintsSettings
+from climrepro.core.errors import ConfigError
+from climrepro.core.settings import Region, Section
+from climrepro.demo.settings import DemoSettings
+from climrepro.download.settings import DownloadSettings
+from climrepro.ecs.evidence import evidence_files
+from climrepro.ecs.settings import EcsSettings
+from climrepro.plotting.settings import FigureSettings
+from climrepro.ranks.settings import RanksSettings
+from climrepro.synthesis.settings import SynthesisSettings
+
+READING_ANALYSES = ("ranks", "constraints", "compound")
+_POLYGON_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".gpkg-wal")
+
+
+class Config(Section):
+    """A run. Without `datasets`, the gridded analyses use the synthetic archive."""
+
+    results: str = "results"
+    """The folder for all outputs and the cache."""
+    seed: int = Field(2021, ge=0)
+    """Seeds every random choice."""
+    folders: dict[str, str] = {}
+    """Names for folders, which paths use as `${name}`."""
+    datasets: dict[str, Dataset] = {}
+    """Your files, under names of your choice."""
+    products: dict[str, Product] = {}
+    """Names and units of file families that climrepro does not know."""
+    ranks: RanksSettings = RanksSettings()
+    constraints: ConstraintsSettings = ConstraintsSettings()
+    compound: CompoundSettings = CompoundSettings()
+    ecs: EcsSettings = EcsSettings()
+    synthesis: SynthesisSettings = SynthesisSettings()
+    download: DownloadSettings = DownloadSettings()
+    figures: FigureSettings = FigureSettings()
+    synthetic: DemoSettings = DemoSettings()
+    _is_synthetic: bool = False
+
+    @field_validator("results")
+    @classmethod
+    def _usable_folder(cls, results: str) -> str:
+        if not results.strip() or re.search(r"[{}\n]", results):
+            raise ValueError("give a folder whose name has no braces, which Snakemake reads as wildcards")
+        return os.path.normpath(results)
+
+    @field_validator("folders", "datasets", "products", mode="before")
+    @classmethod
+    def _may_be_empty(cls, value: Any) -> Any:
+        return value or {}
+
+    @model_validator(mode="after")
+    def _datasets_exist(self) -> Self:
+        for analysis in READING_ANALYSES:
+            for name in getattr(self, analysis).datasets():
+                if name not in self.datasets:
+                    close = difflib.get_close_matches(name, self.datasets, 1, 0.5)
+                    hint = f"Did you mean {close[0]!r}?" if close else "Add it under `datasets`."
+                    raise ValueError(f"{analysis} uses the unknown dataset {name!r}. {hint}")
+        return self
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self._is_synthetic
+
+    def datasets_of(self, analysis: str) -> dict[str, Dataset]:
+        return {name: self.datasets[name] for name in getattr(self, analysis).datasets()}
+
+    def own_files(self, analysis: str) -> list[str]:
+        """The small files besides datasets that an analysis reads: polygons, tables, code and evidence."""
+        section = getattr(self, analysis)
+        polygons = [region.file for region in _models(section) if isinstance(region, Region) and region.file]
+        named = {*polygons, *section.files()}
+        if missing := sorted(path for path in named if not Path(path).is_file()):
+            raise ConfigError("\n".join(f"{analysis}: the file {path!r} does not exist." for path in missing))
+        # A shapefile keeps its projection, among other things, in files of the same name.
+        beside = [
+            str(other) for path in map(Path, polygons) for other in path.parent.glob(f"{glob.escape(path.stem)}.*")
+        ]
+        evidence = [path for name in self.ecs.sets() for path in evidence_files(name)] if analysis == "ecs" else []
+        return sorted({*named, *evidence, *(path for path in beside if path.lower().endswith(_POLYGON_PARTS))})
+
+    def as_used(self) -> dict[str, Any]:
+        """With every default filled in. Loading this gives the same config."""
+        values = self.model_dump(mode="json", exclude={"folders"})
+        if self.is_synthetic:
+            values["datasets"] = {}
+        return values
+
+
+def _models(value: Any) -> Iterator[BaseModel]:
+    if isinstance(value, BaseModel):
+        yield value
+        value = dict(value)
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _models(item)

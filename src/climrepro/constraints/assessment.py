@@ -1,0 +1,218 @@
+"""Every constraint on every ensemble, with the tests beyond the paper."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from climrepro.constraints import skill
+from climrepro.constraints.assemble import model_table, observations, own_column
+from climrepro.constraints.combined import Combined, combine
+from climrepro.constraints.families import weigher
+from climrepro.constraints.fits import Fit, FitRow, describe_fits
+from climrepro.constraints.measure import model_values
+from climrepro.constraints.outputs import GREGORY, MEANINGS
+from climrepro.constraints.settings import PAPER_CONSTRAINTS, ConstraintsSettings
+from climrepro.core.errors import NotAvailable
+from climrepro.core.names import model_key, slug
+from climrepro.core.notes import Note, optional
+from climrepro.core.provenance import Provenance, one_origin
+from climrepro.core.results import Results, along
+from climrepro.core.settings import checked
+
+PUBLISHED = "Schlund et al. (2020), Tables A1 and A2"
+# The CMIP5 models of Zhai et al. (2015) that Fig. 6 sets apart.
+ZHAI_MODELS = (
+    *("CNRM-CM5", "MRI-CGCM3", "inmcm4", "CSIRO-Mk3-6-0", "CanESM2", "FGOALS-g2", "GFDL-CM3", "GISS-E2-H"),
+    *("GISS-E2-R", "HadGEM2-ES", "IPSL-CM5A-LR", "MIROC-ESM", "MIROC5", "MPI-ESM-LR", "NorESM1-M"),
+)
+
+
+def assess(
+    models: Sequence[xr.Dataset] | pd.DataFrame = (),
+    measured: Mapping[str, xr.DataArray] | None = None,
+    own_tables: Mapping[str, pd.DataFrame] | None = None,
+    **settings: Any,
+) -> Results:
+    """Fit every constraint on every ensemble, as in Figs. 1 to 6 and Table 4 of Schlund et al. (2020).
+
+    Parameters
+    ----------
+    models : pandas.DataFrame, optional
+        Your models, with the columns `ensemble`, `model`, `ECS` and any predictors. Without any, the paper's
+        published values are used. A run passes its datasets `models_<ensemble>` instead.
+    measured : mapping of DataArray, optional
+        Observed values from `predictor`, in place of the published ones.
+    own_tables : mapping of DataFrame, optional
+        For each constraint under `own` that has a `table`: its columns `ensemble`, `model` and `x`.
+    **settings
+        The keys of the config's section `constraints`, such as `published`, `add_to` and `observed`.
+
+    Returns
+    -------
+    Results
+        The tables of a run; a dataset `fit_<name>` for each constraint; and `constraints`, which compares them.
+    """
+    datasets = [] if isinstance(models, pd.DataFrame) else list(models)
+    computed = (
+        models
+        if isinstance(models, pd.DataFrame)
+        else pd.concat([pd.DataFrame(), *map(model_values, datasets)], ignore_index=True)
+    )
+    method = checked(ConstraintsSettings, {"ensembles": list(dict.fromkeys(computed.get("ensemble", [])))} | settings)
+    provenance = Provenance.of([*datasets, *(measured or {}).values()], method.model_dump(mode="json"))
+    if method.published_ensembles():
+        one_origin([("constraints.ensembles", provenance.synthetic), ("the published table", False)])
+        provenance.inputs.append(PUBLISHED)
+    results, table, weigh = Results(), model_table(computed, method), weigher(method)
+    for name, own in (own_tables or {}).items():
+        provenance.inputs.append(path := str(method.own[name].table))
+        table[name] = own_column(table, own, name, path, results.notes)
+    ensembles = {str(name): frame for name, frame in table.groupby("ensemble", sort=False)}
+    observed, fits = observations({name: float(value) for name, value in (measured or {}).items()}, method), []
+    for observation in observed:
+        own_fits = []
+        for name, frame in ensembles.items():
+            with optional(results.notes, f"The constraint {observation.constraint}", name):
+                own_fits.append(Fit.of(observation, name, frame, weigh))
+        if own_fits:
+            reach = table[observation.constraint].dropna().to_numpy()
+            results.data[f"fit_{slug(observation.constraint)}"] = describe_fits(own_fits, reach, provenance)
+        fits += own_fits
+    rows = pd.DataFrame([fit.row() for fit in fits], columns=FitRow._fields)
+    tables = {
+        "gregory": GREGORY.rows(datasets).dropna(),
+        "leave_one_out": _leave_one_out(fits, weigh, results.notes),
+        "out_of_sample": _out_of_sample(fits),
+        "combined": _combined(fits, ensembles, weigh, results.notes),
+        "headline": _headline(rows),
+        "table4": _table4(rows),
+    }
+    for name, frame in ensembles.items():
+        appendix = {"CMIP5": "tableA1_", "CMIP6": "tableA2_"}.get(name, "")
+        tables[f"{appendix}models_{slug(name)}"] = frame.round(2)
+    if subsets := _zha_subsets(fits, ensembles, weigh):
+        tables["zha_subsets"] = pd.DataFrame([fit.row() for fit in subsets])
+        reach = ensembles[subsets[1].ensemble]["ZHA"].dropna().to_numpy()
+        results.data["zha_subsets"] = describe_fits(subsets, reach, provenance)
+    provenance.notes += results.notes
+    results.add_tables(
+        provenance, {"models": table, "observations": pd.DataFrame(observed), "constraints": rows}, keep_empty=True
+    )
+    results.add_tables(provenance, tables)
+    files = [*results.data, *(models_file(dataset.attrs["ensemble"]) for dataset in datasets)]
+    results.data["constraints"] = overview(
+        table, rows, tables["combined"], tables["out_of_sample"], files, provenance.attributes()
+    )
+    return results
+
+
+def models_file(ensemble: str) -> str:
+    return f"models_{slug(ensemble)}"
+
+
+def overview(
+    models: pd.DataFrame,
+    fits: pd.DataFrame,
+    combined: pd.DataFrame,
+    tests: pd.DataFrame,
+    files: list[str],
+    attributes: dict[str, Any],
+) -> xr.Dataset:
+    """Each model's ECS, each constraint's range beside their combination, and each constraint's skill."""
+    points = models.dropna(subset="ECS")[["model", "ensemble", "ECS", "source", "index"]].rename(columns={"ECS": "ecs"})
+    result = xr.Dataset(along("model", points, "model_"), {"file": np.array(files, dtype=str)})
+    ranges = pd.concat([fits, combined.assign(constraint="Combined")])
+    for frame, dims, names in (
+        (ranges, ["constraint", "ensemble"], ["best", "low", "high"]),
+        (tests, ["constraint", "fitted_on", "tested_on"], ["skill", "coverage_66_pct"]),
+    ):
+        if len(frame):
+            labels = {dim: (result if dim in result.coords else frame)[dim].to_numpy().astype(str) for dim in dims}
+            order = {dim: list(dict.fromkeys(values.tolist())) for dim, values in labels.items()}
+            result.update(frame.set_index(dims)[names].astype(float).to_xarray().reindex(order))
+    return MEANINGS.describe(result, "Emergent constraints on climate sensitivity", attributes)
+
+
+def _leave_one_out(fits: list[Fit], weigh: skill.Weigh, notes: list[Note]) -> pd.DataFrame:
+    rows = []
+    for observation, ensemble, points, _ in fits:
+        with optional(notes, f"Leave-one-out of {observation.constraint}: without one model", ensemble):
+            x, y, names = (points[column].to_numpy() for column in ("x", "ecs", "model"))
+            scores, influence = skill.leave_one_out(x, y, names, weigh, observation.observed)
+            rows.append((observation.constraint, ensemble, *scores, *influence))
+    return pd.DataFrame(rows, columns=["constraint", "ensemble", *skill.Scores._fields, *skill.Influence._fields])
+
+
+def _out_of_sample(fits: list[Fit]) -> pd.DataFrame:
+    rows = []
+    for trained, tested in (pair for pair in permutations(fits, 2) if pair[0].observation == pair[1].observation):
+        unseen = tested.points[~tested.points["model"].map(model_key).isin(trained.points["model"].map(model_key))]
+        if len(unseen):
+            scores = skill.out_of_sample(trained.line, unseen["x"].to_numpy(), unseen["ecs"].to_numpy())
+            rows.append((trained.observation.constraint, trained.ensemble, tested.ensemble, len(unseen), *scores))
+    return pd.DataFrame(rows, columns=["constraint", "fitted_on", "tested_on", "models", *skill.Scores._fields])
+
+
+def _combined(
+    fits: list[Fit], ensembles: dict[str, pd.DataFrame], weigh: skill.Weigh, notes: list[Note]
+) -> pd.DataFrame:
+    rows = []
+    for ensemble, frame in ensembles.items():
+        used = {fit.observation.constraint: fit.observation for fit in fits if fit.ensemble == ensemble}
+        if {"SHD", "SHS"} <= used.keys():
+            used.pop("SHL", None)  # It is their sum, and would count the same evidence twice.
+        usable = frame[frame["ECS"].notna() & frame[list(used)].notna().any(axis=1)]
+        observed, errors = np.reshape([(seen.observed, seen.observed_sd) for seen in used.values()], (-1, 2)).T
+        with optional(notes, "The combined constraint", ensemble):
+            found, check = combine(
+                usable[["ECS", *used]].to_numpy(), usable["model"].to_numpy(), weigh, observed, errors
+            )
+            rows.append((ensemble, " ".join(used), *found, *check))
+    checks = [f"loo_{name}" for name in skill.Scores._fields]
+    return pd.DataFrame(rows, columns=["ensemble", "constraints", *Combined._fields, *checks])
+
+
+def _headline(results: pd.DataFrame) -> pd.DataFrame:
+    """Means over the paper's constraints that all ensembles have, and their rise over the first ensemble."""
+    papers = results[results["constraint"].isin(PAPER_CONSTRAINTS)]
+    shared = papers[papers.groupby("constraint")["ensemble"].transform("size") == papers["ensemble"].nunique()]
+    if not len(shared):
+        return pd.DataFrame()
+    table = shared.assign(width=shared["high"] - shared["low"], significant=shared["p"] < skill.SIGNIFICANCE).groupby(
+        "ensemble", sort=False
+    )
+    means = table.agg(
+        constraints=("best", "size"),
+        significant=("significant", "sum"),
+        mean_best=("best", "mean"),
+        mean_width=("width", "mean"),
+    )
+    changes = {
+        f"{key}_change_pct": 100 * (means[f"mean_{key}"] / means[f"mean_{key}"].iloc[0] - 1)
+        for key in ("best", "width")
+    }
+    return means.assign(**changes).reset_index()
+
+
+def _table4(results: pd.DataFrame) -> pd.DataFrame:
+    rows: dict[str, dict[str, str]] = {}
+    for fit in results.itertuples():
+        row = rows.setdefault(fit.constraint, {"constraint": fit.constraint})
+        row[f"{fit.ensemble} ECS (K)"] = f"{fit.best:.2f} ± {fit.half_width:.2f}"
+        row[f"{fit.ensemble} p"] = f"{fit.p:.4f}" if fit.p >= 1e-4 else "<0.0001"
+    return pd.DataFrame(rows.values())
+
+
+def _zha_subsets(fits: list[Fit], ensembles: dict[str, pd.DataFrame], weigh: skill.Weigh) -> list[Fit]:
+    """ZHA in the models of its original study and in all, in the first ensemble that has enough of those."""
+    for whole in (fit for fit in fits if fit.observation.constraint == "ZHA"):
+        frame = ensembles[whole.ensemble]
+        original = frame[frame["model"].map(model_key).isin(list(map(model_key, ZHAI_MODELS)))]
+        with suppress(NotAvailable):
+            return [Fit.of(whole.observation, "Models of Zhai et al.", original, weigh), whole]
+    return []

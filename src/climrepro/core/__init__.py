@@ -1,0 +1,1 @@
+"""What the analyses share, written once: time, grids, regions, labelled fields, errors, notes and seeds."""

@@ -1,0 +1,98 @@
+"""Between xarray's coordinates and our time axes, grids and levels."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from climrepro.core.arrays import Array
+from climrepro.core.errors import DataError
+from climrepro.core.grids.bounds import regular_grid
+from climrepro.core.grids.grid import SERIES, Grid
+from climrepro.core.time.axis import TIME_UNITS, Axis, make_keys
+from climrepro.core.units import conversion
+
+# A DataArray cannot hold CF's bounds, so the edges of its cells travel as these coordinates.
+EDGES = {"lat": ("south_edge", "north_edge"), "lon": ("west_edge", "east_edge")}
+
+
+def axis_of(array: xr.DataArray, dim: str | None, name: str) -> Axis:
+    if dim is None:
+        return Axis("fixed", np.zeros(1, dtype=int))
+    time = array[dim]
+    if dim == "year" and dim in array.coords and time.dtype.kind in "iuf" and not (time % 1).any():
+        axis = Axis("year", time.to_numpy().astype(int))
+    elif time.dtype.kind in "MO" and hasattr(time, "dt"):
+        dates = [getattr(time.dt, part).to_numpy().astype(int) for part in ("year", "month", "day")]
+        keys = {step: make_keys(step, *dates) for step in ("year", "month", "day")}
+        step = next((step for step in keys if np.unique(keys[step]).size == time.size), "day")
+        mixed = time.dt.calendar == "standard" and dates[0].max() > 1582
+        axis = Axis(step, keys[step], "proleptic_gregorian" if mixed else time.dt.calendar)
+    else:
+        raise DataError(f"{name} needs dates along 'time', or whole numbers along 'year'. Its {dim!r} has neither.")
+    if (np.diff(axis.keys) <= 0).any():
+        raise DataError(f"The {dim!r} of {name} must rise, with at most one step a day. Sort it, or take daily means.")
+    return axis
+
+
+def grid_of(array: xr.DataArray, name: str, holder: xr.DataArray | xr.Dataset) -> tuple[Grid, dict[str, Array]]:
+    """The sorted grid, and the order in which to take the array's rows and columns where they are not sorted."""
+    if "location" in array.dims:
+        unknown = np.full(array.sizes["location"], np.nan)
+        lat, lon = (array[key].to_numpy().astype(float) if key in array.coords else unknown for key in EDGES)
+        return Grid("points", lat, lon, names=tuple(map(str, array["location"].to_numpy()))), {}
+    if not EDGES.keys() & set(array.dims):
+        return SERIES, {}
+    if lacking := [key for key in EDGES if key not in array.dims or key not in array.coords]:
+        raise DataError(
+            f"{name} needs the dimension {lacking[0]!r}, with degrees as its coordinate. It has {array.dims}."
+        )
+
+    def bounds(key: str) -> Array | None:
+        if set(EDGES[key]) <= set(array.coords):
+            return np.column_stack([array[edge] for edge in EDGES[key]])
+        given = array[key].attrs.get("bounds", f"{key}_bnds")
+        return holder[given].to_numpy().astype(float) if isinstance(holder, xr.Dataset) and given in holder else None
+
+    lat, lon = (array[key].to_numpy().astype(float) for key in EDGES)
+    try:
+        stored = regular_grid(lat, lon, bounds("lat"), bounds("lon"))[0]
+    except DataError as error:
+        raise DataError(f"{name}: {error}") from None
+    grid, rows, columns = stored.sorted()
+    return grid, {} if grid == stored else {"lat": rows, "lon": columns}
+
+
+def levels_of(array: xr.DataArray, name: str) -> Array | None:
+    """Pressures in Pa."""
+    if "plev" not in array.dims:
+        return None
+    factor = conversion(array["plev"].attrs.get("units", "Pa"), "Pa")
+    pressures = array["plev"].to_numpy() * (factor[0] if factor else np.nan)
+    if not 1100 < pressures.max() <= 110_000:
+        raise DataError(f"The 'plev' of {name} are no pressures in Pa. State their `units`, such as hPa.")
+    return pressures
+
+
+def dates_of(axis: Axis, dim: str = "time") -> xr.Variable:
+    """The middle of each step."""
+    described = {"standard_name": "time", "long_name": "time", "units": TIME_UNITS, "calendar": axis.calendar}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # xarray remarks on dates that only cftime can hold
+        return xr.coders.CFDatetimeCoder().decode(xr.Variable(dim, axis.bounds.mean(axis=1), described)).compute()
+
+
+def array_coordinates(grid: Grid) -> dict[str, Any]:
+    """A grid as the coordinates of a DataArray."""
+    coordinates: dict[str, Any] = grid.coordinates()
+    for key, edges in EDGES.items() if grid.kind == "regular" else ():
+        coordinates[key][2].pop("bounds")
+        for edge, values in zip(edges, coordinates.pop(f"{key}_bnds")[1].T, strict=True):
+            coordinates[edge] = (key, values, {"units": "degree", "long_name": edge.replace("_", " ")})
+    return coordinates
+
+
+def on_grid(values: Array, grid: Grid, *dims: str, **attributes: str) -> xr.Variable:
+    """Values (..., cell) in the grid's shape."""
+    return xr.Variable((*dims, *grid.dims), values.reshape((*values.shape[:-1], *grid.shape)), attributes)

@@ -1,0 +1,176 @@
+"""A labelled array, checked, and read one member and one piece at a time so that memory stays bounded."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import xarray as xr
+
+from climrepro.core.arrays import Array
+from climrepro.core.coordinates import axis_of, grid_of, levels_of
+from climrepro.core.errors import DataError, NotAvailable
+from climrepro.core.grids.grid import Grid
+from climrepro.core.grids.pressure import at_levels, levels_around, low_cloud
+from climrepro.core.grids.spatial import spatial_step
+from climrepro.core.notes import listed
+from climrepro.core.requests import Request
+from climrepro.core.settings import Period
+from climrepro.core.time.axis import KEYS_PER_YEAR, Axis, full_axis
+from climrepro.core.time.means import ByYear, LongerSteps
+from climrepro.core.units import conversion
+
+Variables = xr.Dataset | Mapping[str, xr.DataArray]
+Reader = Callable[[int, slice, slice], Array]
+_ALL = slice(None)
+_BLOCK_VALUES = 10_000_000
+
+
+@dataclass(frozen=True)
+class Field:
+    """One variable of an ensemble. Grids run from south to north and from west to east."""
+
+    name: str
+    units: str
+    members: list[str]
+    axis: Axis
+    grid: Grid
+    levels: Array | None
+    attrs: Mapping[Any, Any]
+    reader: Reader
+
+    @property
+    def anomaly(self) -> bool | None:
+        """None if the array does not say."""
+        return None if "anomaly" not in self.attrs else bool(self.attrs["anomaly"])
+
+    def inputs_of(self, member: str) -> list[str]:
+        """The raw files of one member, if the array came from `open_ensemble`."""
+        inputs = json.loads(self.attrs.get("inputs", "[]"))
+        return [inputs[number] for number in json.loads(self.attrs.get("member_inputs", "{}")).get(member, [])]
+
+    def read(self, member: int = 0, steps: slice = _ALL, rows: slice = _ALL) -> Array:
+        """Values (step, [level], *grid.shape), which may be the caller's own and must not be changed."""
+        return self.reader(member, steps, rows)
+
+    def steps_in(self, years: Period) -> slice:
+        return slice(*np.searchsorted(self.axis.years, [years[0], years[1] + 1]).tolist())
+
+    def by_year(self, member: int, years: Period) -> ByYear:
+        """The monthly or annual means of these years, with NaN in those that the field lacks."""
+        field = self.in_steps("month")
+        axis = full_axis(field.axis.step, years[0] * 12, years[1] * 12 + 11, field.axis.calendar)
+        steps = field.steps_in(years)
+        values = field.read(member, steps) if steps.stop > steps.start else np.empty(0, np.float32)
+        values = values.reshape(-1, self.grid.areas.size)
+        if len(values) < axis.keys.size:
+            held, values = values, np.full((axis.keys.size, values.shape[1]), np.nan, values.dtype)
+            values[field.axis.keys[steps] - axis.keys[0]] = held
+        count = years[1] - years[0] + 1
+        return ByYear(values.reshape(count, -1, values.shape[1]), axis.days.reshape(count, -1))
+
+    def in_steps(self, step: str) -> Self:
+        """As means over this step, where the field's own is shorter."""
+        if KEYS_PER_YEAR[step] >= KEYS_PER_YEAR[self.axis.step]:
+            return self
+        groups = self.axis.coarsened(step)
+        axis = replace(self.axis, step=step, keys=np.unique(groups))
+
+        def reader(member: int, steps: slice, rows: slice) -> Array:
+            start, stop = np.searchsorted(groups, axis.keys[steps][[0, -1]] + [0, 1])
+            means, pieces = LongerSteps(replace(self.axis, keys=self.axis.keys[start:stop]), step), []
+            for block in self._blocks(slice(start, stop)):
+                values = self.read(member, block, rows)
+                pieces.append(means.add(block.start - start, values).astype(values.dtype))
+            return np.concatenate(pieces)
+
+        return replace(self, axis=axis, reader=reader)
+
+    def in_units(self, units: str, anomaly: bool = False) -> Self:
+        if units == self.units:
+            return self
+        found = conversion(self.units, units) if self.units and units else None
+        if found is None:
+            raise DataError(
+                f"{self.name} has the units {self.units or None!r}, which cannot be converted to {units or None!r}. "
+                "State the true ones in the attribute `units`."
+            )
+        scale, offset = found[0], 0 if anomaly else found[1]
+        return replace(self, units=units, reader=lambda *index: self.reader(*index) * scale + offset)
+
+    def reduced(self, request: Request) -> Self:
+        """On the levels and the grid that ingest gives for this request. What has them already stays as it is."""
+        field = self._on_levels(request.levels, request.observed)
+        try:
+            change, grid = spatial_step(field.grid, request, lambda: None, partial_coverage=False)
+        except DataError as error:
+            raise DataError(f"{self.name}: {error}") from None
+        return field if grid.matches(field.grid) else field._changed(lambda values: change(values, False), grid=grid)
+
+    def _on_levels(self, wanted: tuple[float, ...] | str | None, partial: bool) -> Self:
+        stored = self.levels
+        if stored is None:
+            if wanted not in (None, "low cloud"):
+                raise DataError(f"{self.name} needs the dimension 'plev', with pressures.")
+            return self
+        if wanted is None:
+            raise DataError(f"{self.name} has the dimension 'plev' where one field is needed. Select a level.")
+        if isinstance(wanted, str):
+            return self if wanted == "all" else self._changed(lambda values: low_cloud(values, stored), levels=None)
+        levels_around(stored, wanted, partial)
+        if np.array_equal(stored, wanted):
+            return self
+        return self._changed(lambda values: at_levels(values, stored, wanted), levels=np.array(wanted))
+
+    def _changed(self, change: Callable[[Array], Array], **traits: Any) -> Self:
+        def reader(member: int, steps: slice, rows: slice) -> Array:
+            pieces = (change(self.read(member, block)) for block in self._blocks(steps))
+            return np.concatenate([piece if rows == _ALL else piece[..., rows, :].copy() for piece in pieces])
+
+        return replace(self, reader=reader, **traits)
+
+    def _blocks(self, steps: slice) -> list[slice]:
+        size = max(1, _BLOCK_VALUES // (self.grid.areas.size * (1 if self.levels is None else self.levels.size)))
+        start, stop, _ = steps.indices(self.axis.keys.size)
+        return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
+
+
+def field_of(
+    data: xr.DataArray | Variables, variable: str, role: str = "", members: bool = False, timed: bool = True
+) -> Field:
+    """Check one variable of a caller's data. `role` is its name in messages; an ensemble needs `members`."""
+    name = role or variable
+    if not isinstance(data, xr.DataArray | Mapping):
+        raise DataError(f"{name} must be an xarray DataArray or Dataset, not {type(data).__name__}.")
+    if not isinstance(data, xr.DataArray) and variable not in data:
+        raise NotAvailable(f"there is no variable {variable!r}, only {listed(data) or 'none'}")
+    array = data if isinstance(data, xr.DataArray) else data[variable]
+    time = next((dim for dim in ("time", "year") if dim in array.dims), None)
+    if (members and "member" not in array.dims) or (timed and not time):
+        lacking = "'time' or 'year'" if timed and not time else "'member'"
+        raise DataError(f"{name} needs the dimension {lacking}, but has only {array.dims}. Rename or add it.")
+    grid, sorter = grid_of(array, name, data if isinstance(data, xr.Dataset) else array)
+    order = [dim for dim in (time, "plev", *grid.dims) if dim in array.dims]
+    if unknown := [dim for dim in array.dims if dim not in (*order, "member")]:
+        raise DataError(
+            f"{name} has the unknown dimension {unknown[0]!r}. Select one entry of it, or rename it to one of "
+            "member, time, year, lat, lon, location and plev."
+        )
+    if not array.size or array.dtype.kind not in "fiub":
+        raise DataError(f"{name} holds no numbers: its sizes are {dict(array.sizes)}, of the type {array.dtype}.")
+    stored = array.variable
+
+    def reader(member: int, steps: slice, rows: slice) -> Array:
+        index: dict[Any, Any] = {"member": member, time: steps, **sorter}
+        if grid.dims:
+            index[grid.dims[0]] = sorter["lat"][rows] if "lat" in sorter else rows
+        values = stored.isel(index, missing_dims="ignore").compute().transpose(*order).to_numpy()
+        return (values if time else values[None]).astype(np.result_type(values.dtype, np.float32), copy=False)
+
+    labels = [str(label) for label in array["member"].to_numpy()] if "member" in array.dims else [""]
+    if len(set(labels)) < len(labels):
+        raise DataError(f"{name} repeats a label along 'member'. Give each member its own.")
+    attributes = (data.attrs if isinstance(data, xr.Dataset) else {}) | array.attrs
+    units = str(array.attrs.get("units", ""))
+    return Field(variable, units, labels, axis_of(array, time, name), grid, levels_of(array, name), attributes, reader)

@@ -1,0 +1,132 @@
+"""The share of each cell that lies in a box, a named region, a polygon or on land."""
+
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from climrepro.core.arrays import Array
+from climrepro.core.errors import ConfigError
+from climrepro.core.grids.grid import Grid
+from climrepro.core.grids.weights import latitude_overlap, longitude_overlap
+from climrepro.core.notes import listed
+from climrepro.core.settings import Region
+
+NATURAL_EARTH = Path(__file__).parent / "naturalearth"
+_SAMPLE_DEGREES = 0.25
+
+
+def box_share(grid: Grid, lat: tuple[float, float], lon: tuple[float, float] | None = None) -> Array:
+    """Exact shares of a box that runs east from lon[0] to lon[1]."""
+    west, east = _eastward(lon)
+    if grid.kind == "points":
+        return ((lat[0] <= grid.lat) & (grid.lat <= lat[1]) & ((grid.lon - west) % 360 <= east - west)) * 1.0
+    return np.outer(
+        latitude_overlap(grid.lat_bounds, np.array([lat])), longitude_overlap(grid.lon_bounds, np.array([[west, east]]))
+    )
+
+
+def region_share(grid: Grid, region: Region) -> Array:
+    """Shares of a region. A series has no place of its own, so it lies in none."""
+    if grid.kind == "series":
+        return np.zeros(())
+    if region.locations is not None:
+        wanted = {name.casefold() for name in region.locations}
+        found = [name.casefold() for name in grid.names]
+        if found and (unknown := wanted.difference(found)):
+            raise ConfigError(f"There is no location {listed(unknown)}. The data hold {listed(grid.names)}.")
+        return np.isin(found, list(wanted)) * 1.0 if found else np.zeros(grid.shape)
+    if region.lat:
+        return box_share(grid, region.lat, region.lon)
+    return _polygon_share(grid, _polygon(region))
+
+
+def region_weights(grid: Grid, region: Region | None) -> Array:
+    """The area of each cell within a region, flat. A series stands for whatever region it is used with."""
+    return np.ravel(grid.areas * (region_share(grid, region) if region and grid.shape else 1))
+
+
+@lru_cache(maxsize=8)
+def land_share(grid: Grid) -> Array:
+    """Shares of Natural Earth's land at 1:110 million."""
+    return _polygon_share(grid, _land())
+
+
+def outline(region: Region) -> Array:
+    """A region's border as (lon, lat) rows for drawing, with a row of NaN between its pieces."""
+    if region.locations is not None:
+        return np.full((1, 2), np.nan)
+    if region.lat:
+        west, east = _eastward(region.lon)
+        shape = shapely.box(west, region.lat[0], east, region.lat[1])
+    else:
+        shape = _polygon(region)
+    rings = shapely.get_parts(shapely.segmentize(shape.boundary, 2))
+    return np.vstack([np.vstack([shapely.get_coordinates(ring), [np.nan, np.nan]]) for ring in rings])
+
+
+def _eastward(lon: tuple[float, float] | None) -> tuple[float, float]:
+    west, east = lon or (-180, 180)
+    return west, west + ((east - west) % 360 or 360)
+
+
+def _polygon(region: Region) -> shapely.Geometry:
+    return _srex(region.srex) if region.srex else _from_file(str(region.file))
+
+
+@cache
+def _srex(name: str) -> shapely.Geometry:
+    import regionmask  # slow to import
+
+    regions = regionmask.defined_regions.srex
+    for region in regions:
+        if name.casefold() in (region.abbrev.casefold(), region.name.casefold()):
+            return region.polygon
+    known = ", ".join(f"{region.abbrev} ({region.name})" for region in regions)
+    raise ConfigError(f"{name!r} is not an SREX region. Use one of {known}.")
+
+
+def _from_file(path: str) -> shapely.Geometry:
+    import geopandas  # slow to import
+
+    try:
+        frame = geopandas.read_file(Path(path))
+    except (OSError, RuntimeError) as error:
+        raise ConfigError(f"{path}: no polygons can be read ({error}). Save it as GeoJSON.") from None
+    shape = (frame.to_crs(4326) if frame.crs else frame).geometry.make_valid().union_all()
+    if not shape.area:
+        raise ConfigError(f"{path}: it holds no polygon. A region needs an area, not points or lines.")
+    return shape
+
+
+@cache
+def _land() -> shapely.Geometry:
+    import shapefile
+
+    path = NATURAL_EARTH / "shapefiles/natural_earth/physical/ne_110m_land.shp"
+    with shapefile.Reader(path) as reader:
+        return shapely.union_all([shapely.make_valid(shapely.geometry.shape(s)) for s in reader.shapes()])
+
+
+def _polygon_share(grid: Grid, shape: shapely.Geometry) -> Array:
+    """Sample each cell on a fine lattice; polygons may use -180..180 or 0..360."""
+    shapely.prepare(shape)
+
+    def inside(lon: Array, lat: Array) -> Array:
+        west = shape.bounds[0]
+        return shapely.intersects_xy(shape, west + (lon - west) % 360, lat)
+
+    if grid.kind == "points":
+        return inside(grid.lon, grid.lat) * 1.0
+    extent = min(shape.bounds[2] - shape.bounds[0], shape.bounds[3] - shape.bounds[1])
+    count = int(np.clip(np.ceil(grid.spacing / min(_SAMPLE_DEGREES, extent / 8)), 1, 200))
+    steps = (np.arange(count) + 0.5) / count
+    lons = (grid.lon_bounds[:, :1] + np.diff(grid.lon_bounds) * steps).ravel()
+    share = np.zeros(grid.shape)
+    for row, (south, north) in enumerate(grid.lat_bounds):
+        if north > shape.bounds[1] and south < shape.bounds[3]:
+            lats = south + (north - south) * steps
+            hits = inside(lons[None, :], lats[:, None]).reshape(count, -1, count).mean(axis=2)
+            share[row] = np.average(hits, axis=0, weights=np.cos(np.radians(lats)))
+    return share

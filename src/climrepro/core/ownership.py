@@ -1,0 +1,58 @@
+"""Telling the files that climrepro wrote from the user's, by what each says about itself."""
+
+import json
+import re
+from pathlib import Path
+
+from climrepro.core.fingerprints import file_hash
+
+ANALYSES = ("ranks", "constraints", "compound", "ecs", "synthesis")
+CONFIG_HEADING = "# The config as climrepro used it, with every default filled in.\n"
+_OPENINGS = {
+    "audit.csv": "dataset,model,member,variable,action,detail,file\n",
+    "scorecard.csv": "analysis,quantity,paper,ours,tolerance,status,",
+    "config.yaml": CONFIG_HEADING,
+}
+_CACHED = re.compile(r"-[0-9a-f]{6}/[^/]+\.[0-9a-f]{16}\.nc$|\bsynthetic/Synthetic-\w+/[^/]+$")
+_RESULT = re.compile(rf"\b({'|'.join(ANALYSES)})/(data|tables)/[^/]+$|\b(audit|scorecard)\.csv$")
+
+
+def mark(name: str) -> dict[str, str]:
+    """The attribute that ties a file to its path under `results`. A user's copy under another name is not ours."""
+    return {"climrepro_file": f"<{Path(name).with_suffix('').as_posix()}>"}
+
+
+def is_ours(path: Path, name: str | None = None) -> bool:
+    """Whether climrepro wrote this file and, if `name` is given, wrote it as that path under `results`."""
+    if not path.is_file() or path.is_symlink():
+        return False
+    if path.suffix == ".csv" and path.parent.name == "tables":
+        record = _record(path.parent / "provenance" / f"{path.stem}.json")
+        unchanged = record.get("checksum") in (None, file_hash(path))
+        return "climrepro_format" in record and unchanged and (name is None or mark(name).items() <= record.items())
+    content = path.read_bytes()
+    if path.name in _OPENINGS:
+        return content.startswith(_OPENINGS[path.name].encode())
+    if name is not None:
+        return mark(name.replace("/provenance/", "/"))["climrepro_file"].encode() in content
+    return b"climrepro_format" in content or b"Made by climrepro" in content
+
+
+def is_cached_field(path: Path) -> bool:
+    """By its name alone, which may be that of a temporary file."""
+    return bool(re.search(r"-[0-9a-f]{6}/[^/]+\.[0-9a-f]{16}\.nc(\.\w+\.partial)?$", path.as_posix()))
+
+
+def made_by_a_run(path: str, start: int) -> bool:
+    """Whether a glob's wildcards, which begin at the position `start`, have strayed into a results folder."""
+    cached, result = _CACHED.search(path), _RESULT.search(path)
+    if cached:
+        return cached.start() >= start
+    return bool(result and result.start() >= start and is_ours(Path(path)))
+
+
+def _record(path: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return {}

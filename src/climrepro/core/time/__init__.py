@@ -1,0 +1,1 @@
+"""Time steps, and means, cycles and trends over them."""

@@ -1,0 +1,2 @@
+from .assessment import assess as assess
+from .cases import posterior as posterior

@@ -1,0 +1,203 @@
+"""The whole assessment as tables and datasets."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from climrepro.core.arrays import Array
+from climrepro.core.errors import ConfigError, NotAvailable
+from climrepro.core.notes import Note
+from climrepro.core.provenance import Provenance
+from climrepro.core.results import Results
+from climrepro.core.settings import checked
+from climrepro.ecs import cases, dependence, historical, outputs
+from climrepro.ecs import distributions as dist
+from climrepro.ecs.evidence import Evidence, load_evidence
+from climrepro.ecs.likelihoods import net_feedback
+from climrepro.ecs.model import Model, build_model, group
+from climrepro.ecs.outputs import MEANINGS, S_AXIS, curves, summaries
+from climrepro.ecs.quadrature import MAX_S, Case, Posterior, feedback_prior, solve
+from climrepro.ecs.refits import refit
+from climrepro.ecs.settings import EcsSettings
+
+FEEDBACK_EDGES = np.linspace(-3.5, 1, 226)
+FORCING_EDGES = np.linspace(-4, 5, 226)
+
+
+class _Part(NamedTuple):
+    data: dict[str, xr.Dataset]
+    tables: dict[str, pd.DataFrame]
+
+
+def assess(models: pd.DataFrame | None = None, **settings: Any) -> Results:
+    """Compute the tables of Sherwood et al. (2020), and the numbers behind its figures.
+
+    Parameters
+    ----------
+    models : pandas.DataFrame, optional
+        The column `S` and any of `tcr`, `rcp26`, `rcp45`, `rcp60` and `rcp85`, to refit the lines of Fig. 1.
+    **settings
+        `evidence`, `changes` and `compare`, as in the config.
+
+    Returns
+    -------
+    Results
+        Tables such as `posterior` (Table 10), and the datasets `posterior`, `inputs`, `historical`, `lines`,
+        `related`, `influence` and `evidence_sets`.
+    """
+    method = checked(EcsSettings, settings)
+    evidence = load_evidence(method.evidence, method.changes)
+    model = build_model(evidence)
+    posteriors = cases.table_10(model, evidence)
+    baseline, results = posteriors["Baseline"], Results()
+    steps: dict[str, Callable[[], _Part]] = {
+        "The posterior": lambda: _posterior(posteriors),
+        "The inputs": lambda: _inputs(evidence, model),
+        "The historical evidence alone": lambda: _historical(evidence, model, baseline),
+        "Each line of evidence alone": lambda: _lines(model),
+        "Related quantities": lambda: _related(models, evidence, posteriors),
+        "The dependence test": lambda: _Part({}, {"dependence": dependence.shared_pattern_effect(model)}),
+        "The influence of each input": lambda: _influence(model, baseline),
+        "Other evidence sets": lambda: _sets(method, evidence, baseline),
+    }
+    for what, step in steps.items():
+        try:
+            part = step()
+        except (ConfigError, NotAvailable) as error:
+            # Changed evidence can suit the baseline and yet leave a side calculation without an answer.
+            results.notes.append(Note("left out", f"{what}: {error}"))
+            continue
+        inputs = method.sets() if "evidence_sets" in part.data else [method.evidence]
+        if "related" in part.data and models is not None:
+            inputs.append(models.attrs.get("path", "a table of models"))
+        provenance = Provenance(method.model_dump(mode="json"), inputs=inputs)
+        results.data |= {
+            name: MEANINGS.describe(d, evidence.title, provenance.attributes()) for name, d in part.data.items()
+        }
+        results.add_tables(provenance, part.tables)
+    return results
+
+
+def _posterior(posteriors: dict[str, Posterior]) -> _Part:
+    baseline = posteriors["Baseline"]
+    dataset = curves(posteriors).assign(
+        ecs_density=(("case", "S"), [found.ecs.pdf(S_AXIS) for found in posteriors.values()]),
+        joint=xr.DataArray(
+            baseline.weights, {"feedback": baseline.lattice.feedback, "forcing": baseline.lattice.forcing}
+        ),
+    )
+    return _Part({"posterior": dataset}, {"posterior": summaries(posteriors)})
+
+
+def _centres(edges: Array) -> Array:
+    return (edges[1:] + edges[:-1]) / 2
+
+
+def _inputs(evidence: Evidence, model: Model) -> _Part:
+    net = net_feedback(model, 2)
+    described = {name: (given.family, given.unit, given.source) for name, given in evidence.inputs.items()}
+    described["net_feedback"] = ("sum of process", "W m-2 K-1", "computed")
+    table = pd.DataFrame(
+        [
+            (name, d.median, d.spread, *d.quantile([0.05, 0.95]), *described[name])
+            for name, d in {**model, "net_feedback": net}.items()
+        ],
+        columns=["input", "median", "sd", "p05", "p95", "distribution", "unit", "source"],
+    )
+    in_table_1 = table["input"].isin(
+        ["forcing", *group(model, "process"), *group(model, "cloud_parts"), "net_feedback"]
+    )
+    broad = np.linspace(-50, 50, 401)
+    typical = model["forcing"].median
+    # The uniform-S prior reweights the baseline prior by 1 / (its density of S), which leaves λ = -F / S.
+    forcing, weights = model["forcing"].nodes(61)
+    below = np.clip(forcing / np.maximum(-FEEDBACK_EDGES[:, None], 1e-9) / MAX_S["US"], 0, 1) @ weights
+    densities = {
+        "process": ("feedback", net.mean_density(FEEDBACK_EDGES)),
+        "emergent": ("feedback", model["emergent_constraints"].mean_density(FEEDBACK_EDGES)),
+        "us_feedback_prior": ("feedback", np.diff(below) / np.diff(FEEDBACK_EDGES)),
+        "ul_feedback_prior": ("broad_feedback", feedback_prior(broad)),
+        "ul_prior": ("S", 2 * feedback_prior(typical / S_AXIS) * typical / S_AXIS**2),
+        "us_prior": ("S", np.full(S_AXIS.size, 1 / MAX_S["US"])),
+    }
+    axes = {"feedback": _centres(FEEDBACK_EDGES), "broad_feedback": broad, "S": S_AXIS}
+    return _Part(
+        {"inputs": xr.Dataset(densities | outputs.parts(table), axes)},
+        {"evidence": table, "table01": table[in_table_1]},
+    )
+
+
+def _historical(evidence: Evidence, model: Model, baseline: Posterior) -> _Part:
+    unchanged = historical.without_pattern_effect(evidence)
+    plain = unchanged["baseline"]
+    precise = {name: plain[name].moved(stretch=0.1) for name in ("historical.warming", "historical.imbalance")}
+    variants: dict[str, Model] = {
+        **unchanged,
+        "precise": plain | precise,
+        "observed_pattern": model,
+        "pattern_halved": {**model, "historical.pattern_effect": model["historical.pattern_effect"].moved(stretch=0.5)},
+    }
+    if "transient_pattern_effect" in evidence.variants:
+        variants["transient"] = build_model(evidence.variant("transient_pattern_effect"))
+    posteriors = {name: historical.alone(variant) for name, variant in variants.items()}
+    in_table_6 = {"none": "baseline", "transient": "transient", "observed_pattern": "observed_pattern"}
+    table_6 = summaries({label: posteriors[name] for label, name in in_table_6.items() if name in posteriors})
+    forcing = {
+        f"forcing_{name}": ("forcing", historical.total_forcing(unchanged[name]).mean_density(FORCING_EDGES))
+        for name in ("baseline", "ar5_aerosol")
+        if name in unchanged
+    }
+    step = S_AXIS[1] - S_AXIS[0]
+    dataset = curves(posteriors).assign(
+        **forcing,
+        forcing_posterior=("forcing", historical.forcing_posterior(baseline, FORCING_EDGES)),
+        energy_budget=(
+            "S",
+            historical.energy_budget(plain).mean_density(np.append(S_AXIS, S_AXIS[-1] + step) - step / 2),
+        ),
+    )
+    tables = {"table05": historical.table_5(unchanged, posteriors), "table06": table_6}
+    return _Part({"historical": dataset.assign_coords(forcing=_centres(FORCING_EDGES))}, tables)
+
+
+def _lines(model: Model) -> _Part:
+    flat = {line: Case((line,), "US") for line in ("process", "historical", "glacial", "pliocene", "petm")}
+    more = {"paleo": Case(("glacial", "pliocene"), "US"), "process_ul": Case(("process",))}
+    posteriors = solve(model, flat | more, tolerance=0.02)
+    posteriors |= solve(
+        {**model, "glacial.state_dependence": dist.Fixed(0)}, {"glacial_linear": flat["glacial"]}, tolerance=0.02
+    )
+    coarse = S_AXIS[::4]
+    warm = np.interp(S_AXIS, coarse, dependence.warm_climates(model, coarse))
+    return _Part(
+        {"lines": curves(posteriors).assign(warm_climates=("S", warm / warm.max()))},
+        {"lines_of_evidence": summaries(posteriors)},
+    )
+
+
+def _related(models: pd.DataFrame | None, evidence: Evidence, posteriors: dict[str, Posterior]) -> _Part:
+    own, points = ({}, pd.DataFrame()) if models is None else refit(models, list(evidence.fits))
+    fits = evidence.fits | own
+    origin = {name: "fit to your models" if name in own else "our refit to CMIP5" for name in fits}
+    lines = pd.DataFrame({"quantity": name, **fit.model_dump(), "method": origin[name]} for name, fit in fits.items())
+    density = {
+        "density": (("quantity", "warming"), [cases.mapped(posteriors["Baseline"], fit)[0] for fit in fits.values()])
+    }
+    dataset = xr.Dataset(density | outputs.straight_lines(lines, points), {"warming": cases.WARMING_AXIS})
+    return _Part({"related": dataset}, {"table11": cases.table_11(posteriors, fits, origin), "fits": lines})
+
+
+def _influence(model: Model, baseline: Posterior) -> _Part:
+    table = cases.influence(model, baseline)
+    return _Part({"influence": outputs.shifts(table)}, {"influence": table})
+
+
+def _sets(settings: EcsSettings, evidence: Evidence, baseline: Posterior) -> _Part:
+    posteriors = {evidence.title: baseline}
+    for other in map(load_evidence, settings.compare):
+        if other.title not in posteriors:
+            posteriors |= solve(build_model(other), {other.title: Case()})
+    return _Part({"evidence_sets": curves(posteriors)}, {"evidence_sets": summaries(posteriors)})

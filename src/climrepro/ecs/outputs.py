@@ -1,0 +1,58 @@
+"""The assessment's results as labelled arrays, and what their variables mean."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from climrepro.core.results import Meanings, along
+from climrepro.ecs.density import Summary
+from climrepro.ecs.quadrature import Posterior
+
+MEANINGS = Meanings(Path(__file__).with_name("variables.yaml"))
+S_AXIS = np.linspace(0.025, 20, 800)
+
+
+def summaries(posteriors: Mapping[str, Posterior]) -> pd.DataFrame:
+    rows = [
+        (name, *p.summary(), float(p.exceedance(4.5)), float(p.cdf(1.5)), p.error) for name, p in posteriors.items()
+    ]
+    return pd.DataFrame(rows, columns=["case", *Summary._fields, "above_4.5", "below_1.5", "numerical_error"])
+
+
+def curves(posteriors: Mapping[str, Posterior]) -> xr.Dataset:
+    """Each density with its percentiles, and scaled to a peak of 1, which under a flat prior is the likelihood."""
+    density = np.array([posterior.pdf(S_AXIS) for posterior in posteriors.values()])
+    variables = {
+        "density": (("case", "S"), density),
+        "scaled": (("case", "S"), density / density.max(axis=1, keepdims=True)),
+    }
+    return xr.Dataset(variables | percentiles(summaries(posteriors)), {"S": S_AXIS})
+
+
+def percentiles(table: pd.DataFrame) -> dict[str, Any]:
+    return along("case", table[["case", *Summary._fields]])
+
+
+def parts(inputs: pd.DataFrame) -> dict[str, Any]:
+    """From the table of inputs, those that figures show: the parts of the forcing and of the cloud feedback."""
+    table = inputs.set_index("input")[["median", "sd", "p05", "p95"]]
+    variables = dict(table.loc["emergent_constraints", ["median", "sd"]].add_prefix("emergent_"))
+    for name, total in (("forcing", "forcing"), ("cloud", "process.cloud")):
+        own = table.loc[[*(key for key in table.index if key.startswith(f"{name}_parts.")), total]]
+        labels = [*(key.partition(".")[2] for key in own.index[:-1]), "total"]
+        variables |= along(f"{name}_part", own.assign(**{f"{name}_part": labels}), f"{name}_")
+    return variables
+
+
+def straight_lines(fits: pd.DataFrame, points: pd.DataFrame) -> dict[str, Any]:
+    return along("quantity", fits) | (
+        along("point", points[["quantity", "S", "value"]], "point_") if len(points) else {}
+    )
+
+
+def shifts(influence: pd.DataFrame) -> xr.Dataset:
+    return xr.Dataset(along("input", influence[["input", "up_p50", "up_p95", "narrowing_66_pct"]]))

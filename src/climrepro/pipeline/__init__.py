@@ -1,0 +1,1 @@
+"""What only the workflow needs: plans, batches, jobs, and the writing of results."""

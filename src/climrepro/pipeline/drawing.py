@@ -1,0 +1,68 @@
+"""Drawing figures from an analysis's data files, each as PNG and PDF."""
+
+from typing import Any
+import io
+import json
+from collections.abc import Mapping
+from importlib import import_module
+
+import xarray as xr
+from matplotlib.figure import Figure
+
+from climrepro.core.notes import optional
+from climrepro.core.ownership import mark
+from climrepro.core.provenance import SYNTHETIC, Provenance
+from climrepro.pipeline.jobs import Job
+from climrepro.plotting.pages import Page
+from climrepro.plotting.registry import FIGURES, Entry
+from climrepro.plotting.settings import FigureSettings
+from climrepro.plotting.style import PALETTE, journal_style
+
+
+def draw(job: Job, data: Mapping[str, xr.Dataset]) -> None:
+    """Draw those of the job's `entries` that the data allow. The record describes each figure."""
+    look, job.record["figures"] = FigureSettings(**job.settings["look"]), []
+    # An ensemble's colour must not depend on which figures are drawn together.
+    ensembles = [*job.settings["ensembles"], *_ensembles(data)]
+    colours = {name: PALETTE[number % len(PALETTE)] for number, name in enumerate(dict.fromkeys(ensembles))}
+    options = look.model_dump() | {"colours": colours | look.colours}
+    for entry in (entry for entry in FIGURES[job.analysis] if entry.name in job.settings["entries"]):
+        function = getattr(import_module(entry.module), entry.draw.rpartition(".")[2])
+        with optional(job.notes, f"The figure {entry.name}"):
+            for page in entry.pages(data):
+                arguments = [
+                    data[given] if isinstance(given, str) else [data[n] for n in given] for given in page.arguments
+                ]
+                _save(job, function(*arguments, **page.options, **options), entry, page, data, look)
+
+
+def _ensembles(data: Mapping[str, xr.Dataset]) -> list[str]:
+    names = []
+    for dataset in (data[name] for name in sorted(data)):
+        names += [dataset.attrs["ensemble"]] if "ensemble" in dataset.attrs else []
+        for labels in (dataset[key] for key in ("model_ensemble", "ensemble") if key in dataset.variables):
+            names += labels.to_numpy().ravel().tolist()
+    return names
+
+
+def _save(
+    job: Job, figure: Figure, entry: Entry, page: Page, data: Mapping[str, xr.Dataset], look: FigureSettings
+) -> None:
+    names = [name for given in page.arguments for name in ([given] if isinstance(given, str) else given)]
+    files, name = [f"{job.analysis}/data/{name}.nc" for name in names], entry.name + page.suffix
+    synthetic = any(SYNTHETIC in data[name].attrs for name in names)
+    path = f"{job.analysis}/figures/{name}"
+    described = json.dumps(
+        Provenance(look.model_dump(), None, files, synthetic=synthetic).attributes() | mark(f"{path}.png")
+    )
+    formats: dict[str, dict[str, Any]] = {"png": {"Description": described}, "pdf": {"Subject": described, "CreationDate": None}}
+    with journal_style(look):
+        # The layout can push a map's title off the page.
+        edges = figure.get_tightbbox().padded(0.05)
+        for extension, metadata in formats.items():
+            content = io.BytesIO()
+            figure.savefig(
+                content, format=extension, dpi=look.dpi, metadata={"Title": name} | metadata, bbox_inches=edges
+            )
+            job.files[f"{path}.{extension}"] = content.getvalue()
+    job.record["figures"].append((name, entry.caption, files, synthetic))

@@ -1,0 +1,1 @@
+"""What each analysis reads and can make. `run` and `check` follow the same plan."""

@@ -1,0 +1,77 @@
+"""The files that users see are copies from packs. This decides whether one is current, ours, or obsolete."""
+
+import os
+from collections.abc import Container, Iterator
+from pathlib import Path
+
+from climrepro.core.errors import ConfigError, MachineError, NotAvailable
+from climrepro.core.notes import listed
+from climrepro.core.ownership import is_cached_field, is_ours
+from climrepro.pipeline.packs import notes_in, read_file, record_of
+
+_FOLDERS = ("data", "tables", "tables/provenance", "figures")
+# What version 0.1.0 kept under `cache`, besides its fields. `written` has a marker for each file that it wrote.
+_FORMAT_1 = ("manifests", "plans", "headers", "report", "code", "summary.txt", "token")
+
+
+def is_current(results: Path, name: str, pack: Path | None) -> bool:
+    """Whether the file equals the one in its pack, if that is made yet. A user's file in the way is an error."""
+    path = results / name
+    if pack and name not in record_of(pack)["files"]:
+        stem = Path(name).stem
+        reasons = [note.detail for note in notes_in([pack]) if note.action == "left out"]
+        made = [Path(file).name for file in record_of(pack)["files"] if Path(file).parent == Path(name).parent]
+        why = [reason for reason in reasons if stem in reason] or reasons
+        raise NotAvailable(
+            f"This run cannot make {path}. {listed(why, 3)}\nBeside it, it makes: {listed(made, 30) or 'nothing'}"
+        )
+    if pack and path.is_file() and path.read_bytes() == read_file(pack, name):
+        return True
+    require_ours(results, name)
+    require_writable(path.parent)
+    return False
+
+
+def require_ours(results: Path, name: str) -> None:
+    path = results / name
+    if not os.path.lexists(path) or is_ours(path):
+        return
+    if not (path.is_file() and (not path.stat().st_size or path.parent.name == "provenance")):
+        raise ConfigError(
+            f"{path} is in the way: climrepro did not write it, or it was changed since. It was left as it is. "
+            "Move or delete it, or choose another `results`."
+        )
+
+
+def require_writable(folder: Path) -> None:
+    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
+    if not existing.is_dir():
+        raise ConfigError(f"{existing} is in the way of the folder {folder}. Move it, or choose another `results`.")
+    if not os.access(existing, os.W_OK | os.X_OK):
+        raise MachineError(existing, "written", "permission is denied, or the file system is read-only")
+
+
+def obsolete(results: Path, analysis: str, current: Container[str]) -> list[Path]:
+    """Our files in an analysis's folder that the present config and data no longer make."""
+    paths = [path for folder in _FOLDERS for path in (results / analysis / folder).glob("*")]
+    names = [name for path in paths if (name := path.relative_to(results).as_posix()) not in current]
+    return [results / name for name in names if is_ours(results / name, name) or _marked(results, name)]
+
+
+def format_1_leftovers(results: Path, analysis: str) -> Iterator[Path]:
+    """The bookkeeping and the cache of version 0.1.0, which no run can use."""
+    cache = results / "cache"
+    yield from (path for path in (cache / "written" / analysis).rglob("*") if path.is_file())
+    if (cache / "token").is_file():
+        yield from (
+            path for name in _FORMAT_1 for path in (cache / name, *(cache / name).rglob("*")) if not path.is_dir()
+        )
+        yield from (
+            path for path in cache.glob("*/*/*.nc") if is_cached_field(path) and not path.parts[-3].endswith("-fields")
+        )
+
+
+def _marked(results: Path, name: str) -> bool:
+    """Version 0.1.0 left a marker for each file. It holds for the file that was there then, not for a later one."""
+    marker, path = results / "cache" / "written" / name, results / name
+    return marker.is_file() and path.is_file() and (is_ours(path) or path.parent.name == "provenance")

@@ -1,0 +1,74 @@
+"""What one run holds fixed, so that its cluster jobs see what the main process saw."""
+
+import base64
+import fcntl
+import json
+import os
+import time
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Any
+
+from climrepro.archive.find.listing import fingerprint, require_files
+from climrepro.config import load_config
+from climrepro.core.errors import ConfigError
+from climrepro.core.files import remove_partial
+from climrepro.core.names import digest
+from climrepro.core.ownership import ANALYSES
+
+
+class Run:
+    """The main process passes its config and listings to its jobs in the environment variable `variable`."""
+
+    def __init__(self, values: Mapping[str, Any], is_main: bool, namespace: str) -> None:
+        self.variable, self.is_main = f"CLIMREPRO_RUN_{digest(namespace)[:8]}", is_main
+        if is_main:
+            self.config = load_config(values)
+            self._fixed: dict[str, Any] = {
+                "config": self.config.as_used(),
+                "started": time.time(),
+                "listings": {},
+                "reread": False,
+            }
+        else:
+            self._fixed = json.loads(zlib.decompress(base64.b64decode(os.environ[self.variable])))
+            self.config = load_config(self._fixed["config"], expand=False)
+        self.results, self.started = Path(self.config.results), self._fixed["started"]
+        self.redrawing = self.computing = False
+        self._lock: IO[str] | None = None
+        self._share()
+
+    def listing(self, name: str) -> str:
+        """A hash of the names, sizes and time stamps of a dataset's files, taken once."""
+        if name not in self._fixed["listings"]:
+            require_files(f"datasets.{name}.files", self.config.datasets[name].files)
+            self._fixed["listings"][name] = fingerprint(self.config.datasets[name].files)
+            self._share()
+        return str(self._fixed["listings"][name])
+
+    def rereads(self, forced: bool) -> bool:
+        """Whether the rule `read` is forced, which only the main process can tell."""
+        if self.is_main and forced != self._fixed["reread"]:
+            self._fixed["reread"] = forced
+            self._share()
+        return bool(self._fixed["reread"])
+
+    def begin(self) -> None:
+        """Hold the results folder until this process ends, however it ends, and clear what a killed run left."""
+        (self.results / "cache").mkdir(parents=True, exist_ok=True)
+        self._lock = (self.results / "cache" / "lock").open("w")
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ConfigError(
+                f"Another run is using {self.results}. Wait for it, or choose another `results`."
+            ) from None
+        except OSError:
+            pass  # Some cluster file systems have no locks.
+        for pattern in ("cache/steps/*", *(f"{name}/**" for name in ANALYSES)):
+            for folder in (self.results, *self.results.glob(pattern)):
+                remove_partial(folder, "")
+
+    def _share(self) -> None:
+        os.environ[self.variable] = base64.b64encode(zlib.compress(json.dumps(self._fixed).encode())).decode()

@@ -1,0 +1,160 @@
+"""The whole evaluation of one ensemble against one observational product."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from climrepro import published
+from climrepro.core.arrays import Array, weighted_mean
+from climrepro.core.errors import DataError
+from climrepro.core.fields import Field, Variables, field_of
+from climrepro.core.names import model_key
+from climrepro.core.notes import Note
+from climrepro.core.provenance import Provenance
+from climrepro.core.results import along
+from climrepro.core.seeds import stream
+from climrepro.core.settings import SEED, checked, season_name
+from climrepro.ranks import maps, needs
+from climrepro.ranks.histograms import describe_series, shares
+from climrepro.ranks.map_results import AREA_SCORES, describe_maps
+from climrepro.ranks.outputs import MEANINGS
+from climrepro.ranks.prepare import Comparison, prepare
+from climrepro.ranks.ranking import place
+from climrepro.ranks.settings import RanksSettings
+from climrepro.ranks.verdicts import judge
+
+
+def evaluate(
+    ensemble: xr.DataArray | Variables,
+    observed: xr.DataArray | Variables,
+    *,
+    name: str | None = None,
+    seed: int = SEED,
+    threads: int = 1,
+    **settings: Any,
+) -> xr.Dataset:
+    """Rank the observations among the members, after Suarez-Gutierrez, Milinski and Maher (2021).
+
+    The rank in year t is ``r(t) = #{m : x_m(t) < o(t)}``, for yearly anomalies x of the n members and o of the
+    observations. If the model is right, each rank from 0 to n is equally likely. Whatever is done to the
+    observations is done to every member: they get the same grid, gaps and reference period.
+
+    Parameters
+    ----------
+    ensemble : xarray.DataArray or xarray.Dataset
+        Along `member`, `time` or `year`, and `lat` and `lon`, `location` or nothing more. A Dataset with `tas`,
+        `tos` and `sftlf` is blended. Members are read one at a time.
+    observed : xarray.DataArray or xarray.Dataset
+        The same, with NaN where nothing was observed. A `member` dimension holds the product's own ensemble.
+    name : str, optional
+        The ensemble's name. By default its attribute `ensemble`, which also names the observations.
+    seed : int
+        Seeds the breaking of ties.
+    threads : int
+        For the maps.
+    **settings
+        The keys of the config's section `ranks`, such as `years`, `reference`, `season` and `region`.
+
+    Returns
+    -------
+    xarray.Dataset
+        The columns of `summary.csv` as scalars, the series, the rank histogram and, for grids, the maps of each `case`.
+    """
+    if isinstance(ensemble, xr.DataArray) and isinstance(ensemble.name, str):
+        settings = {"variable": ensemble.name} | settings
+    method = checked(RanksSettings, settings, "ensembles", "observations")
+    fields, product, notes = _fields(ensemble, observed, method)
+    field = next(iter(fields.values()))
+    name, product_name = name or field.attrs.get("ensemble", "ensemble"), product.attrs.get("ensemble", "observations")
+    used = method.model_dump(mode="json", exclude={"ensembles", "observations", "example"})
+    provenance = Provenance.of([*fields.values(), product], used, seed)
+    comparison = prepare(fields, product, method, name, product_name)
+    result = _statistics(comparison, method, stream(seed, "ranks", name, product_name), threads)
+    provenance.notes += [note._replace(dataset=name) for note in notes + _identical_members(result)]
+    model = field.attrs.get("model", "")
+    known = {model_key(row["model"]): float(row["ECS"]) for row in published.models()}
+    result = result.assign(
+        ensemble=name,
+        observations=product_name,
+        ecs=method.sensitivity.get(name, known.get(model_key(model), known.get(model_key(name), np.nan))),
+    )
+    about = {"ensemble": name, "model": model, "variable": method.variable, "season": season_name(method.season)}
+    about["reference"] = "{}-{}".format(*method.reference) if method.anomalies else ""
+    return MEANINGS.describe(result, f"{name} against {product_name}", provenance.attributes() | about, field.units)
+
+
+def _fields(
+    ensemble: xr.DataArray | Variables, observed: xr.DataArray | Variables, settings: RanksSettings
+) -> tuple[dict[str, Field], Field, list[Note]]:
+    """The ensemble's variables and the observations, on one grid and in one unit."""
+    held, seen = (list(map(str, data)) if isinstance(data, xr.Dataset | dict) else [] for data in (ensemble, observed))
+    field = field_of(ensemble, needs.variable(settings, held), "The ensemble", members=True)
+    if len(field.members) < needs.MIN_MEMBERS:
+        raise DataError(f"The ensemble has too few members for ranks: 'member' needs at least {needs.MIN_MEMBERS}.")
+    product = field_of(observed, needs.variable(settings, seen), "The observations")
+    product = product.reduced(needs.of_observations(settings, product.name))
+    product = product.in_units(field.units, bool(product.anomaly))
+    extras, notes = needs.blended_with(settings, field.name) if "tos" in held else [], []
+    if extras and (lacking := {*extras, "sftlf"}.difference(held)):
+        extras, notes = [], [Note("chosen", f"tas is used everywhere, as there is no {' or '.join(sorted(lacking))}")]
+    request = needs.of_members(settings, field.name, product.grid, bool(extras))
+    fields = {field.name: field.reduced(request)}
+    for extra in [*extras, "sftlf"] if extras else ():
+        other = field_of(ensemble, extra, members=extra != "sftlf", timed=extra != "sftlf")
+        if extra != "sftlf" and (other.members, other.axis.step == "year") != (
+            field.members,
+            field.axis.step == "year",
+        ):
+            raise DataError(f"{extra} and {field.name} differ along 'member' or in their time step. Align them.")
+        fields[extra] = other.in_units(field.units if extra == "tos" else "%").reduced(request)
+    return fields, product, notes
+
+
+def _statistics(comparison: Comparison, settings: RanksSettings, rng: np.random.Generator, threads: int) -> xr.Dataset:
+    members = np.array([weighted_mean(member, comparison.members.weights) for member in comparison.members.values])
+    observed = comparison.observed.mean()
+    kept = ~np.isnan(observed + members.sum(axis=0))
+    years, members, observed = comparison.years[kept], members[:, kept], observed[kept]
+    result = describe_series(years, members, observed, rng).assign_coords(member=comparison.labels)
+    result = result.assign(dict.fromkeys(AREA_SCORES, np.nan))
+    if comparison.has_maps:
+        result.update(describe_maps(comparison, settings, rng, threads))
+    verdict = judge(members, observed, rng, settings.significance, settings.anomalies)
+    return result.assign(
+        **verdict._asdict() | _observational_spread(comparison, members, kept, settings, rng),
+        verdict=verdict.words,
+        members=len(members),
+        first_year=years[0],
+        last_year=years[-1],
+        surface=comparison.surface,
+        coverage="masked" if comparison.masked else "not masked",
+    )
+
+
+def _observational_spread(
+    comparison: Comparison, series: Array, kept: Array, settings: RanksSettings, rng: np.random.Generator
+) -> dict[str, Any]:
+    """Each statistic, for each member of the observations' own ensemble."""
+    rows = []
+    for values in comparison.alternatives:
+        observed = weighted_mean(values, comparison.observed.weights)[kept]
+        seen = ~np.isnan(observed)
+        verdict = judge(series[:, seen], observed[seen], rng, settings.significance, settings.anomalies)
+        row = shares(place(series[:, seen], observed[seen], rng))
+        row |= {key: value for key, value in verdict._asdict().items() if isinstance(value, float)}
+        row["rejected_pct"] = 100.0 * (verdict.p_value <= settings.significance)
+        if comparison.has_maps:
+            members = comparison.members
+            row["adequate_area_pct"] = maps.adequate_area(members.values, values, members.weights, settings, rng)
+        rows.append(row)
+    return along("observed_member", rows, "spread_")
+
+
+def _identical_members(result: xr.Dataset) -> list[Note]:
+    first: dict[bytes, str] = {}
+    return [
+        Note("noticed", f"its values are identical to those of {twin}; if it is a copy, exclude it", member=label)
+        for label, series in zip(result["member"].to_numpy().tolist(), result["member_series"].to_numpy(), strict=True)
+        if (twin := first.setdefault(series.tobytes(), label)) != label
+    ]

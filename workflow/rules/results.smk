@@ -1,0 +1,182 @@
+# The files that users see. Each is copied from the pack of the step that made it.
+
+import os
+
+import yaml
+
+from climrepro.core.ownership import CONFIG_HEADING
+
+SOURCES = {"ranks": ranks_source, "constraints": constraints_source, "compound": compound_source}
+SUMMARIES = {"audit.csv": audit, "scorecard.csv": scorecard, "index.html": page}
+COPY = "{PYTHON:q} -I -S {params.arguments:q}"
+
+
+@cache
+def collection(analysis):
+    needs = drawings(analysis)
+    if not RUN.redrawing:
+        RUN.computing = True
+        apart = [source() for source in APART.get(analysis, ())[1:]]
+        needs = dict.fromkeys([*ingest_steps(analysis), *apart, *data_steps(analysis), *needs])
+    wanted = step("results/collect", {"redraw": RUN.redrawing}, needs, analysis=analysis)
+    made = record_of(wanted.pack).get("published")
+    if made and not RUN.redrawing and publishing.obsolete(RESULTS, analysis, made):
+        force(wanted.pack)
+    return wanted
+
+
+def published(analysis):
+    """Which files an analysis makes depends on the data, and is known once its steps have run."""
+    with plain_errors():
+        wanted = collection(analysis)
+        record = record_after(checkpoints.collect, wanted, analysis=analysis, key=wanted.key)
+    return [result(name) for name in record["published"]]
+
+
+def source(analysis, folder, name):
+    if folder == "figures":
+        return figure_source(analysis, name)
+    if (folder, name) == ("tables", "audit"):
+        return collection(analysis)
+    # No table but one is made before the summary.
+    early = analysis in SOURCES and (folder == "data" or name == "attribution")
+    return SOURCES[analysis](name) if early else data_steps(analysis)[-1]
+
+
+def copy_of(wanted, names):
+    """The input of a rule that copies these files. It runs unless they equal those in the step's pack."""
+    if RUN.redrawing and (RUN.computing or wanted.needs):
+        raise ClimreproError("redraw uses the data files as they are, so it cannot run beside other targets.")
+    made = wanted.pack if steps.is_whole(wanted, RESULTS) else None
+    force(*(result(name) for name in names if not publishing.is_current(RESULTS, name, made)))
+    return checked(wanted)
+
+
+def copies(folder, *patterns):
+    def files(w):
+        with plain_errors():
+            return copy_of(source(w.analysis, folder, w.name), [f"{w.analysis}/{folder}/{p.format(w.name)}" for p in patterns])
+
+    return files
+
+
+def summary_source(wildcards):
+    with plain_errors():
+        publishing.require_ours(RESULTS, wildcards.file)
+        return copy_of(SUMMARIES[wildcards.file](), [wildcards.file])
+
+
+def copy_arguments(wildcards, input, output):
+    names = [Path(path).relative_to(RESULTS).as_posix() for path in output]
+    return [str(WORKFLOW / "scripts" / "results" / "publish.py"), str(os.getpid()), input[0], str(RESULTS), *names]
+
+
+@cache
+def config_text():
+    return CONFIG_HEADING + yaml.safe_dump(CONFIG.as_used(), sort_keys=False, allow_unicode=True, default_flow_style=None)
+
+
+@cache
+def config_file():
+    """Every result brings it up to date, unless it is the very file that the run was started with."""
+    path = RESULTS / "config.yaml"
+    if RUN.redrawing or (path.exists() and any(path.samefile(given) for given in CONFIG_FILES)):
+        return []
+    with plain_errors():
+        publishing.require_writable(RESULTS)
+        publishing.require_ours(RESULTS, "config.yaml")
+    if not path.is_file() or path.read_bytes() != config_text().encode():
+        force(path)
+    return [ancient(str(path))]
+
+
+rule config_as_used:
+    output:
+        result("config.yaml"),
+    localrule: True
+    params:
+        text=lambda wildcards, output: config_text(),
+        temporary=result(".config.yaml.partial"),
+    shell:
+        "printf %s {params.text:q} > {params.temporary:q} && mv {params.temporary:q} {output:q}"
+
+
+checkpoint collect:
+    input:
+        needs_of(collection),
+    output:
+        pack("{analysis}/collect"),
+    log:
+        log_of("{analysis}/collect"),
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=growing(500),
+        runtime=growing(5),
+    params:
+        job=job_of(collection),
+    script:
+        "../../scripts/results/collect.py"
+
+
+rule data_file:
+    input:
+        copies("data", "{}.nc"),
+        lambda _: config_file(),
+    output:
+        result("{analysis}/data/{name}.nc"),
+    localrule: True
+    params:
+        arguments=copy_arguments,
+    shell:
+        COPY
+
+
+rule table:
+    input:
+        copies("tables", "{}.csv", "provenance/{}.json"),
+        lambda _: config_file(),
+    output:
+        result("{analysis}/tables/{name}.csv"),
+        result("{analysis}/tables/provenance/{name}.json"),
+    localrule: True
+    params:
+        arguments=copy_arguments,
+    shell:
+        COPY
+
+
+rule figure:
+    input:
+        copies("figures", "{}.png", "{}.pdf"),
+        lambda _: config_file(),
+    output:
+        report(
+            result("{analysis}/figures/{name}.png"),
+            caption="../report/caption.rst",
+            category="{analysis}",
+            labels={"figure": "{name}"},
+        ),
+        result("{analysis}/figures/{name}.pdf"),
+    localrule: True
+    params:
+        arguments=copy_arguments,
+        caption=lambda w: entry_of(w.analysis, w.name).caption,
+    shell:
+        COPY
+
+
+rule summary_file:
+    input:
+        summary_source,
+        lambda _: config_file(),
+        # The page links to all of these.
+        lambda w: [result("audit.csv"), result("scorecard.csv")] if w.file == "index.html" else [],
+        [lambda w, analysis=analysis: published(analysis) if w.file == "index.html" else [] for analysis in ANALYSES],
+    output:
+        result(r"{file,audit\.csv|scorecard\.csv|index\.html}"),
+    localrule: True
+    params:
+        arguments=copy_arguments,
+    shell:
+        COPY
