@@ -15,18 +15,15 @@ import pytest
 import xarray as xr
 import yaml
 
-from climrepro.pipeline.batches import run_batch
-from climrepro.archive.reduce.cache import open_field
 from climrepro.archive.find.catalogue import build_catalogue
 from climrepro.archive.find.holdings import models_of
+from climrepro.archive.reduce.cache import open_cached
+from climrepro.archive.reduce.filling import fill_cache
 from climrepro.archive.reduce.ingest import ingest
-from climrepro.pipeline.inputs import load_inputs
-from climrepro.pipeline.plans.groups import write_plan
-from climrepro.core.requests import Request
 from climrepro.archive.settings import Dataset, Product
-from climrepro.core.files import read_json
-from climrepro.core.files import write_json
-from climrepro.planning import catalogues_of, planner
+from climrepro.core.requests import Request
+from climrepro.pipeline.inputs import Entry, Inputs
+from climrepro.pipeline.plans.planning import plan
 
 ROOT = Path(__file__).parents[1]
 TEST_DATA = Path(os.environ.get("CLIMREPRO_TEST_DATA", ROOT.parent / "shared" / "data")).absolute()
@@ -157,27 +154,26 @@ def read(tmp_path_factory):
             )
         path = tmp_path_factory.mktemp("cache") / "field.nc"
         ingest([task], [path])
-        field = open_field(path)
-        field.attributes["said"] = " | ".join(note.detail for note in model.notes + field.notes)
+        field = open_cached(path)
+        field.attrs["said"] = " | ".join(note.detail for note in model.notes + field.notes)
         return field
 
     return ingested
 
 
-def ingest_for(analysis, results, datasets, settings):
-    """An analysis's inputs, through the library as the workflow would make them."""
-    catalogues = catalogues_of(
-        {name: {"files": str(d)} if not isinstance(d, dict) else d for name, d in datasets.items()}, {}, None
-    )
-    write_plan(
-        results / "plan.json", planner(analysis)(settings.model_dump(include=settings.needed_keys()), catalogues)
-    )
-    manifests = []
-    for group in read_json(results / "plan.json").values():
-        for batch in group["batches"]:
-            manifests.append(results / f"{batch}.manifest.json")
-            write_json(manifests[-1], run_batch(read_json(results / "plan" / f"{batch}.json"), results))
-    return load_inputs(results, manifests)
+def ingest_for(analysis, cache, datasets, settings):
+    """An analysis's groups, planned and read as the workflow does it, but in this process. Notes are the plan's."""
+    catalogues = {
+        name: build_catalogue(name, Dataset(**(given if isinstance(given, dict) else {"files": str(given)})))
+        for name, given in datasets.items()
+    }
+    groups = []
+    for group in plan(analysis, settings.model_dump(include=settings.needed_keys()), catalogues):
+        tasks = [(cache / task.cache_name(""), task) for task in group.tasks]
+        errors = fill_cache(dict(tasks))
+        entries = [Entry(path, task, errors.get(path)) for path, task in tasks]
+        groups.append(Inputs(group.name, group.kind, group.tolerant, group.facts, entries, group.notes))
+    return groups
 
 
 class Workflow:
@@ -215,18 +211,16 @@ class Workflow:
         return self.call("run", *arguments, "--cores", cores, ok=ok)
 
     def jobs(self, *arguments):
-        """The names of the rules that ran, one for each job, without the targets, which do no work."""
-        output = self.run(*arguments)
-        rules = re.findall(r"^Finished jobid: \d+ \(Rule: (\w+)\)", output, re.MULTILINE)
-        return sorted(
-            rule
-            for rule in rules
-            if rule not in ("all", "ingest", "ranks", "constraints", "compound", "ecs", "synthesis")
+        """The steps that ran, such as `ranks/read.E.0`, without the copying of files."""
+        started = re.findall(
+            r"^    output: \S*cache/steps/(\S+?)(?:\.[0-9a-f]{16})?\.zip", self.run(*arguments), re.MULTILINE
         )
+        return sorted(started)
 
-    def numbers(self, analysis, step="summary"):
+    def numbers(self, analysis):
         """The target that stops before an analysis's figures."""
-        return f"results/cache/manifests/{analysis}/{step}.json"
+        table = {"ranks": "summary", "constraints": "constraints", "compound": "frequencies", "ecs": "posterior"}
+        return f"results/{analysis}/tables/{table[analysis]}.csv"
 
     def table(self, analysis, name):
         return pd.read_csv(self.results / analysis / "tables" / f"{name}.csv")

@@ -10,4 +10,5 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with running(snakemake) as job:
-    save(job, summarise(list(Stored(job.inputs, "compound").values()), **job.settings))
+    data = Stored(job.inputs, "compound")
+    save(job, summarise([result for result in data.values() if "kind" in result.attrs], **job.settings))

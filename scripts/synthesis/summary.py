@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from climrepro.core.errors import NotAvailable
 from climrepro.core.notes import optional
+from climrepro.core.provenance import notes_of
 from climrepro.pipeline.jobs import running
 from climrepro.pipeline.writing import Stored, save
 from climrepro.synthesis.assessed import rebuilt_constraints
@@ -27,3 +28,5 @@ with running(snakemake) as job:
         save(job, rebuilt_constraints(ecs["posterior"], ecs["inputs"], constraints))
     with optional(job.notes, "Projections from the adequate ensembles"):
         save(job, adequate_projections(partitions, evaluations, region, **job.settings))
+    inherited = {note for data in (constraints, *evaluations, *partitions) for note in notes_of(data)}
+    job.notes = [note for note in job.notes if note not in inherited]

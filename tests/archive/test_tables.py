@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from support import holdings
 
-from climrepro.core.errors import DataError
 from climrepro.archive.read.text import read_table
+from climrepro.core.errors import DataError
 
 CLEAN = "year,r1,r2\n2000,287.5,288.25\n2001,287.75,288.5\n2002,288.0,288.75\n"
 SAVED = {

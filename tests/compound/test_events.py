@@ -11,8 +11,8 @@ from climrepro.compound import daily
 from climrepro.compound.events import analyse_ensemble
 from climrepro.compound.settings import CompoundSettings
 from climrepro.core.errors import DataError
-from climrepro.pipeline.writing import Outputs, load_data, rows_of
 from climrepro.core.provenance import Provenance
+from climrepro.pipeline.writing import Outputs, load_data, rows_of
 
 
 def analysed(tmp_path, files, **options):

@@ -5,11 +5,11 @@ import pytest
 from support import holdings, write_cmip
 
 from climrepro.constraints.fields import Fields, Monthly
-from climrepro.constraints.sensitivity import gregory
 from climrepro.constraints.predictors import cox
+from climrepro.constraints.sensitivity import gregory
 from climrepro.constraints.settings import ConstraintsNeeds
-from climrepro.pipeline.plans.gregory_runs import find_runs
 from climrepro.core.errors import NotAvailable
+from climrepro.pipeline.plans.gregory_runs import find_runs
 
 
 def runs(folder, attributes, abrupt_years=150, model="M", fluxes=("rsdt", "rsut", "rlut"), first_month=1, **settings):

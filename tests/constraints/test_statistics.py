@@ -6,15 +6,15 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from climrepro.constraints import skill
-from climrepro.constraints.assessment import analyse
 from climrepro.constraints.assemble import model_table, observed_table
+from climrepro.constraints.assessment import analyse
 from climrepro.constraints.combined import combine
 from climrepro.constraints.families import weigher
 from climrepro.constraints.regression import constrain, fit_line
 from climrepro.constraints.settings import ConstraintsSettings
 from climrepro.core.errors import NotAvailable
-from climrepro.pipeline.writing import Outputs
 from climrepro.core.provenance import Provenance
+from climrepro.pipeline.writing import Outputs
 
 
 def equal(models):

@@ -3,15 +3,15 @@ import pandas as pd
 import pytest
 from sampler import percentiles, sample
 
+from climrepro.core.errors import ConfigError
+from climrepro.core.provenance import Provenance
 from climrepro.ecs import dependence, historical, posterior
 from climrepro.ecs.assessment import analyse
 from climrepro.ecs.evidence import load_evidence
 from climrepro.ecs.model import build_model
 from climrepro.ecs.quadrature import Case, Lattice
 from climrepro.ecs.settings import EcsSettings
-from climrepro.core.errors import ConfigError
 from climrepro.pipeline.writing import Outputs, Written, load_data
-from climrepro.core.provenance import Provenance
 from climrepro.synthesis.scorecard import scorecard
 
 # From a separate quadrature, itself checked against importance sampling: 5, 17, 50, 83, 95%, mode, mean.

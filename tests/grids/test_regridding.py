@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import centres, needs, write_cmip
 
+from climrepro.core.arrays import weighted_mean
 from climrepro.core.errors import ConfigError, DataError
 from climrepro.core.grids.bounds import regular_grid
 from climrepro.core.grids.grid import Grid, global_grid
-from climrepro.core.arrays import weighted_mean
 from climrepro.core.grids.mesh import cell_areas
 from climrepro.core.grids.regions import box_share, land_share, region_share
 from climrepro.core.grids.regrid import averager, regridder

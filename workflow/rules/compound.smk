@@ -27,7 +27,8 @@ def compound_source(name):
     """The step that makes the data file or table of this name."""
     if name == "attribution":
         return attribution()
-    return event(name) if name in plan_of("compound")["analyses"] else compound_summary()
+    events = [each for each in plan_of("compound")["analyses"] if name == each or name.rpartition("_")[0] == f"storyline_{each}"]
+    return event(events[0]) if events else compound_summary()
 
 
 rule compound_attribution:

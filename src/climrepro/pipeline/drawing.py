@@ -1,13 +1,12 @@
 """Drawing figures from an analysis's data files, each as PNG and PDF."""
 
-from typing import Any
 import io
 import json
 from collections.abc import Mapping
 from importlib import import_module
+from typing import Any
 
 import xarray as xr
-from matplotlib.figure import Figure
 
 from climrepro.core.notes import optional
 from climrepro.core.ownership import mark
@@ -16,7 +15,7 @@ from climrepro.pipeline.jobs import Job
 from climrepro.plotting.pages import Page
 from climrepro.plotting.registry import FIGURES, Entry
 from climrepro.plotting.settings import FigureSettings
-from climrepro.plotting.style import PALETTE, journal_style
+from climrepro.plotting.style import PALETTE, Figure, journal_style
 
 
 def draw(job: Job, data: Mapping[str, xr.Dataset]) -> None:
@@ -55,7 +54,10 @@ def _save(
     described = json.dumps(
         Provenance(look.model_dump(), None, files, synthetic=synthetic).attributes() | mark(f"{path}.png")
     )
-    formats: dict[str, dict[str, Any]] = {"png": {"Description": described}, "pdf": {"Subject": described, "CreationDate": None}}
+    formats: dict[str, dict[str, Any]] = {
+        "png": {"Description": described},
+        "pdf": {"Subject": described, "CreationDate": None},
+    }
     with journal_style(look):
         # The layout can push a map's title off the page.
         edges = figure.get_tightbbox().padded(0.05)

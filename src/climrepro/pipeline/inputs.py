@@ -56,10 +56,13 @@ class Inputs:
         if errors := fill_cache({entry.path: entry.task for entry in entries}):
             raise DataError(next(iter(errors.values())))
         task = entries[0].task
+        members = {entry.task.member for entry in entries} - {""}
         notes = [
             note
             for note in self.notes
             if note.variable in ("", task.request.variable) and note.model in ("", task.model)
+            # A member that is here was excluded from something else.
+            if not (note.action == "excluded" and note.member in members)
         ]
         array = stack_members(self.name, [open_cached(entry.path) for entry in entries], notes, dataset=task.dataset)
         array = array.assign_attrs(self.facts.get("attributes", {}) if self.kind == "observations" else {})
