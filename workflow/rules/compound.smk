@@ -27,7 +27,11 @@ def compound_source(name):
     """The step that makes the data file or table of this name."""
     if name == "attribution":
         return attribution()
-    events = [each for each in plan_of("compound")["analyses"] if name == each or name.rpartition("_")[0] == f"storyline_{each}"]
+    events = [
+        each
+        for each in plan_of("compound")["analyses"]
+        if name == each or name.rpartition("_")[0] == f"storyline_{each}"
+    ]
     return event(events[0]) if events else compound_summary()
 
 
@@ -56,7 +60,11 @@ rule compound_events:
     threads: 2
     resources:
         mem_mb=growing(lambda w: 800 + planned("compound", "analyses", w.name)["memory_mb"]),
-        runtime=growing(lambda w: 10 + gigabytes("compound", w.name) + CONFIG.compound.vine_refits * CONFIG.compound.vine_members / 100),
+        runtime=growing(
+            lambda w: 10
+            + gigabytes("compound", w.name)
+            + CONFIG.compound.vine_refits * CONFIG.compound.vine_members / 100
+        ),
     params:
         job=job_of(event),
     script:

@@ -16,7 +16,11 @@ def constraints_summary():
 def constraints_source(name):
     """The step that makes the data file of this name."""
     ensemble = name.removeprefix("models_")
-    return measurement(ensemble) if ensemble != name and ensemble in plan_of("constraints")["analyses"] else constraints_summary()
+    return (
+        measurement(ensemble)
+        if ensemble != name and ensemble in plan_of("constraints")["analyses"]
+        else constraints_summary()
+    )
 
 
 rule constraints_measure:

@@ -64,7 +64,9 @@ def batch(analysis, name):
 
 
 def batches(analysis, kind=None):
-    return [batch(analysis, name) for name, about in plan_of(analysis)["batches"].items() if kind in (None, about["kind"])]
+    return [
+        batch(analysis, name) for name, about in plan_of(analysis)["batches"].items() if kind in (None, about["kind"])
+    ]
 
 
 def batches_for(analysis, name):
@@ -74,7 +76,10 @@ def batches_for(analysis, name):
 
 
 def gigabytes(analysis, name):
-    return sum(planned(analysis, "batches", each)["bytes"] for each in planned(analysis, "analyses", name)["batches"]) / 1e9
+    return (
+        sum(planned(analysis, "batches", each)["bytes"] for each in planned(analysis, "analyses", name)["batches"])
+        / 1e9
+    )
 
 
 def ingest_steps(analysis):

@@ -9,7 +9,14 @@ def idealised():
 @cache
 def evaluation(name):
     settings = section("ranks", without={"ensembles", "observations", "example"})
-    return step("ranks/evaluate", settings, batches_for("ranks", name), name, seed=CONFIG.seed, watched=CONFIG.own_files("ranks"))
+    return step(
+        "ranks/evaluate",
+        settings,
+        batches_for("ranks", name),
+        name,
+        seed=CONFIG.seed,
+        watched=CONFIG.own_files("ranks"),
+    )
 
 
 @cache
@@ -22,7 +29,9 @@ def ranks_source(name):
     """The step that makes the data file or table of this name."""
     if name == "idealised":
         return idealised()
-    ensembles = [each for each in plan_of("ranks")["analyses"] if name == f"ranks_{each}" or name.startswith(f"ranks_{each}_vs_")]
+    ensembles = [
+        each for each in plan_of("ranks")["analyses"] if name == f"ranks_{each}" or name.startswith(f"ranks_{each}_vs_")
+    ]
     return evaluation(max(ensembles, key=len)) if ensembles else ranks_summary()
 
 

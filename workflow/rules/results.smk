@@ -55,7 +55,9 @@ def copy_of(wanted, names):
 def copies(folder, *patterns):
     def files(w):
         with plain_errors():
-            return copy_of(source(w.analysis, folder, w.name), [f"{w.analysis}/{folder}/{p.format(w.name)}" for p in patterns])
+            return copy_of(
+                source(w.analysis, folder, w.name), [f"{w.analysis}/{folder}/{p.format(w.name)}" for p in patterns]
+            )
 
     return files
 
@@ -73,7 +75,9 @@ def copy_arguments(wildcards, input, output):
 
 @cache
 def config_text():
-    return CONFIG_HEADING + yaml.safe_dump(CONFIG.as_used(), sort_keys=False, allow_unicode=True, default_flow_style=None)
+    return CONFIG_HEADING + yaml.safe_dump(
+        CONFIG.as_used(), sort_keys=False, allow_unicode=True, default_flow_style=None
+    )
 
 
 @cache

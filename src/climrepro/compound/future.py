@@ -57,14 +57,17 @@ def change_in_correlation(data: YearlyEvent, future: list[Array], level: float) 
     with study.optional("The members that span the change in correlation"):
         regional = regional_mean(change, grid, region)
         low, high = (member_at(regional, percentile) for percentile in (5, 95))
-        result = result.assign(
-            **border("correlation_region", region),
-            correlation_members=on_grid(change[[low, high]], grid, "percentile"),
-            correlation_mean_change=regional.mean(),
-            correlation_twice_sd=2 * regional.std(ddof=1),
-            correlation_p05=regional[low],
-            correlation_p95=regional[high],
-        ).assign_coords(percentile=[5, 95])
+        result = (
+            result.assign(border("correlation_region", region))
+            .assign(
+                correlation_members=on_grid(change[[low, high]], grid, "percentile"),
+                correlation_mean_change=regional.mean(),
+                correlation_twice_sd=2 * regional.std(ddof=1),
+                correlation_p05=regional[low],
+                correlation_p95=regional[high],
+            )
+            .assign_coords(percentile=[5, 95])
+        )
         result.attrs |= {"correlation_region": region_name(region)}
         result.attrs |= {"correlation_p05_member": study.members[low], "correlation_p95_member": study.members[high]}
     return result

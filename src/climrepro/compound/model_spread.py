@@ -72,7 +72,7 @@ def partition(projections: Sequence[xr.Dataset], **settings: object) -> xr.Datas
         key: ("run", list(values))
         for key, values in zip(("run_ensemble", "run_member"), zip(*runs, strict=True), strict=True)
     }
-    dataset = dataset.assign_coords(**grid.coordinates() | labels, level=list(levels))
+    dataset = dataset.assign_coords(grid.coordinates() | labels).assign_coords(level=list(levels))
     return MEANINGS.describe(
         dataset, usable[0].attrs["title"], provenance.attributes() | {"event": name, "kind": "partition"}
     )

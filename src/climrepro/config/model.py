@@ -12,11 +12,11 @@ from pydantic import BaseModel, Field, field_validator, model_validator
 
 from climrepro.archive.settings import Dataset, Product
 from climrepro.compound.settings import CompoundSettings
+from climrepro.config.download import DownloadSettings
 from climrepro.constraints.settings import ConstraintsSettings
 from climrepro.core.errors import ConfigError
 from climrepro.core.settings import Region, Section
 from climrepro.demo.settings import DemoSettings
-from climrepro.download.settings import DownloadSettings
 from climrepro.ecs.evidence import evidence_files
 from climrepro.ecs.settings import EcsSettings
 from climrepro.plotting.settings import FigureSettings

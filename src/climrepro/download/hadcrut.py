@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from climrepro.config.download import DownloadSettings
 from climrepro.download.fetch import Remote
-from climrepro.download.settings import DownloadSettings
 
 
 def hadcrut_files(settings: DownloadSettings) -> list[Remote]:

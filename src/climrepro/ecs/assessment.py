@@ -151,13 +151,16 @@ def _historical(evidence: Evidence, model: Model, baseline: Posterior) -> _Part:
         if name in unchanged
     }
     step = S_AXIS[1] - S_AXIS[0]
-    dataset = curves(posteriors).assign(
-        **forcing,
-        forcing_posterior=("forcing", historical.forcing_posterior(baseline, FORCING_EDGES)),
-        energy_budget=(
-            "S",
-            historical.energy_budget(plain).mean_density(np.append(S_AXIS, S_AXIS[-1] + step) - step / 2),
-        ),
+    dataset = (
+        curves(posteriors)
+        .assign(forcing)
+        .assign(
+            forcing_posterior=("forcing", historical.forcing_posterior(baseline, FORCING_EDGES)),
+            energy_budget=(
+                "S",
+                historical.energy_budget(plain).mean_density(np.append(S_AXIS, S_AXIS[-1] + step) - step / 2),
+            ),
+        )
     )
     tables = {"table05": historical.table_5(unchanged, posteriors), "table06": table_6}
     return _Part({"historical": dataset.assign_coords(forcing=_centres(FORCING_EDGES))}, tables)

@@ -121,8 +121,7 @@ def _statistics(comparison: Comparison, settings: RanksSettings, rng: np.random.
     if comparison.has_maps:
         result.update(describe_maps(comparison, settings, rng, threads))
     verdict = judge(members, observed, rng, settings.significance, settings.anomalies)
-    return result.assign(
-        **verdict._asdict() | _observational_spread(comparison, members, kept, settings, rng),
+    return result.assign(verdict._asdict() | _observational_spread(comparison, members, kept, settings, rng)).assign(
         verdict=verdict.words,
         members=len(members),
         first_year=years[0],

@@ -69,7 +69,7 @@ def with_biases(result: xr.Dataset) -> xr.Dataset:
     strong = (central + 100) / 2
     grades = shares.biases(outside, central).astype(np.int8) + shares.biases(2 * outside, strong)
     graded = {f"{key}_bias": (result[key].dims, grade) for key, grade in zip(shares._fields, grades, strict=True)}
-    return result.assign(**graded, case_strong_central_threshold=("case", strong.ravel()))
+    return result.assign(graded).assign(case_strong_central_threshold=("case", strong.ravel()))
 
 
 def _example_cells(comparison: Comparison, whole: maps.MapResult, settings: RanksSettings) -> xr.Dataset:
