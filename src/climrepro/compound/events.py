@@ -89,9 +89,10 @@ def project(
     """
     study = Study(dataset, event, settings)
     counted = _Counted(_yearly(study))
+    assert isinstance(counted.data, YearlyEvent)
     periods = warming_periods(study, global_temperature)
-    if not periods:
-        raise NotAvailable(study.notes[-1].detail)
+    if not future.reachable(counted.data, periods):
+        raise NotAvailable(study.reasons())
     return study.finished(joined(joined(counted.result, _years_of(periods)), counted.projected(periods)))
 
 
@@ -120,7 +121,7 @@ def correlation_change(
     data, level = YearlyEvent(study), study.settings.warming_levels[0]
     periods = future.reachable(data, warming_periods(study, global_temperature))
     if level not in periods:
-        raise NotAvailable(study.notes[0].detail)
+        raise NotAvailable(study.reasons())
     return study.finished(future.change_in_correlation(data, data.samples(periods[level]), level))
 
 

@@ -15,7 +15,7 @@ from climrepro.core.errors import ConfigError, DataError, NotAvailable, OutsideY
 from climrepro.core.fields import Field, Variables, field_of
 from climrepro.core.grids.grid import Grid
 from climrepro.core.grids.regions import outline, region_weights
-from climrepro.core.notes import Note, listed, optional
+from climrepro.core.notes import Note, listed, optional, year_ranges
 from climrepro.core.provenance import Provenance
 from climrepro.core.seeds import stream
 from climrepro.core.settings import SEED, Region, checked, region_name
@@ -61,6 +61,10 @@ class Study:
     def optional(self, what: str) -> AbstractContextManager[None]:
         return optional(self.notes, f"{what} of {self.name}", self.ensemble)
 
+    def reasons(self) -> str:
+        """Why parts were left out, for a call that has nothing else to give."""
+        return "\n".join(dict.fromkeys(note.detail for note in self.notes))
+
     def needs_several_members(self) -> None:
         if len(self.members) < 2:
             raise NotAvailable("it needs more than one member")
@@ -95,6 +99,10 @@ class Study:
             raise OutsideYears(
                 f"{field.name} covers {field.axis.years[0]}-{field.axis.years[-1]}, not all of the historical period "
                 f"{start}-{end}. Change `historical`."
+            )
+        if lacking := set(range(start, end + 1)).difference(field.axis.years.tolist()):
+            raise OutsideYears(
+                f"{field.name} lacks {year_ranges(lacking)} of the historical period. Change `historical`."
             )
         if not field.grid.matches(first.grid):
             raise DataError(

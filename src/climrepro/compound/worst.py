@@ -13,7 +13,7 @@ from climrepro.compound.outputs import MEANINGS
 from climrepro.compound.study import Study, joined
 from climrepro.core.arrays import Array, weighted_mean
 from climrepro.core.coordinates import dates_of
-from climrepro.core.errors import NotAvailable
+from climrepro.core.errors import DataError, NotAvailable
 from climrepro.core.fields import Field, Variables, field_of
 from climrepro.core.grids.regions import region_weights
 from climrepro.core.provenance import Provenance
@@ -111,11 +111,15 @@ def _cut_out(pieces: list[tuple[Field, slice]], member: str, about: Mapping[Any,
     first, steps = pieces[0]
     variables: dict[str, Any] = {}
     for field, own in pieces:
+        if member not in field.members or own.stop <= own.start:
+            raise DataError(f"{field.name} lacks the storyline of member {member}. Pass what `analyse` was given.")
         axis = Axis(field.axis.step, field.axis.keys[own], field.axis.calendar)
         time = "time" if np.array_equal(axis.keys, first.axis.keys[steps]) else f"time_{field.name}"
         described = variable_attributes(field.name, field.units or "1", bool(field.anomaly))
         variables[time] = dates_of(axis, time)
-        variables[field.name] = ((time, *field.grid.dims), field.read(field.members.index(member), own), described)
+        # A copy, so that work on a storyline never changes the caller's ensemble.
+        values = field.read(field.members.index(member), own).copy()
+        variables[field.name] = ((time, *field.grid.dims), values, described)
     origin = Provenance.of(field for field, _ in pieces)
     origin.notes = [note for note in origin.notes if note.member in ("", member)]
     origin.inputs = [source for field, _ in pieces for source in field.inputs_of(member)]

@@ -24,6 +24,8 @@ def axis_of(array: xr.DataArray, dim: str | None, name: str) -> Axis:
     if dim == "year" and dim in array.coords and time.dtype.kind in "iuf" and not (time % 1).any():
         axis = Axis("year", time.to_numpy().astype(int))
     elif time.dtype.kind in "MO" and hasattr(time, "dt"):
+        if time.isnull().any():
+            raise DataError(f"The {dim!r} of {name} has a missing date. Drop that step.")
         dates = [getattr(time.dt, part).to_numpy().astype(int) for part in ("year", "month", "day")]
         keys = {step: make_keys(step, *dates) for step in ("year", "month", "day")}
         step = next((step for step in keys if np.unique(keys[step]).size == time.size), "day")
@@ -40,7 +42,8 @@ def grid_of(array: xr.DataArray, name: str, holder: xr.DataArray | xr.Dataset) -
     """The sorted grid, and the order in which to take the array's rows and columns where they are not sorted."""
     if "location" in array.dims:
         unknown = np.full(array.sizes["location"], np.nan)
-        lat, lon = (array[key].to_numpy().astype(float) if key in array.coords else unknown for key in EDGES)
+        # Points that were picked from one row or column of a grid share a scalar coordinate.
+        lat, lon = (np.full_like(unknown, array[key]) if key in array.coords else unknown for key in EDGES)
         return Grid("points", lat, lon, names=tuple(map(str, array["location"].to_numpy()))), {}
     if not EDGES.keys() & set(array.dims):
         return SERIES, {}

@@ -15,6 +15,7 @@ from climrepro.core.grids.grid import Grid
 from climrepro.core.grids.pressure import at_levels, levels_around, low_cloud
 from climrepro.core.grids.spatial import spatial_step
 from climrepro.core.notes import listed
+from climrepro.core.quantities import QUANTITIES
 from climrepro.core.requests import Request
 from climrepro.core.settings import Period
 from climrepro.core.time.axis import KEYS_PER_YEAR, Axis, full_axis
@@ -39,6 +40,8 @@ class Field:
     levels: Array | None
     attrs: Mapping[Any, Any]
     reader: Reader
+    # Its name in messages, where two arrays may hold the same variable.
+    role: str = ""
 
     @property
     def anomaly(self) -> bool | None:
@@ -90,11 +93,11 @@ class Field:
     def in_units(self, units: str, anomaly: bool = False) -> Self:
         if units == self.units:
             return self
-        found = conversion(self.units, units) if self.units and units else None
+        found = _conversion(self.units, units) if self.units and units else None
         if found is None:
             raise DataError(
-                f"{self.name} has the units {self.units or None!r}, which cannot be converted to {units or None!r}. "
-                "State the true ones in the attribute `units`."
+                f"{self.role or self.name} has the units {self.units or None!r}, which cannot be converted to "
+                f"{units or None!r}. State the true ones in the attribute `units`."
             )
         scale, offset = found[0], 0 if anomaly else found[1]
         return replace(self, units=units, reader=lambda *index: self.reader(*index) * scale + offset)
@@ -136,6 +139,14 @@ class Field:
         return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
 
 
+def _conversion(source: str, target: str) -> tuple[float, float] | None:
+    """Either may be a caller's spelling, such as `deg C` or `mm/day`, which is understood only as a source."""
+    for common in dict.fromkeys([target, *(quantity.units for quantity in QUANTITIES.values())]):
+        if (ours := conversion(source, common)) and (theirs := conversion(target, common)):
+            return ours[0] / theirs[0], (ours[1] - theirs[1]) / theirs[0]
+    return None
+
+
 def field_of(
     data: xr.DataArray | Variables, variable: str, role: str = "", members: bool = False, timed: bool = True
 ) -> Field:
@@ -150,6 +161,8 @@ def field_of(
     if (members and "member" not in array.dims) or (timed and not time):
         lacking = "'time' or 'year'" if timed and not time else "'member'"
         raise DataError(f"{name} needs the dimension {lacking}, but has only {array.dims}. Rename or add it.")
+    if not array.size or array.dtype.kind not in "fiub":
+        raise DataError(f"{name} holds no numbers: its sizes are {dict(array.sizes)}, of the type {array.dtype}.")
     grid, sorter = grid_of(array, name, data if isinstance(data, xr.Dataset) else array)
     order = [dim for dim in (time, "plev", *grid.dims) if dim in array.dims]
     if unknown := [dim for dim in array.dims if dim not in (*order, "member")]:
@@ -157,8 +170,6 @@ def field_of(
             f"{name} has the unknown dimension {unknown[0]!r}. Select one entry of it, or rename it to one of "
             "member, time, year, lat, lon, location and plev."
         )
-    if not array.size or array.dtype.kind not in "fiub":
-        raise DataError(f"{name} holds no numbers: its sizes are {dict(array.sizes)}, of the type {array.dtype}.")
     stored = array.variable
 
     def reader(member: int, steps: slice, rows: slice) -> Array:
@@ -173,4 +184,5 @@ def field_of(
         raise DataError(f"{name} repeats a label along 'member'. Give each member its own.")
     attributes = (data.attrs if isinstance(data, xr.Dataset) else {}) | array.attrs
     units = str(array.attrs.get("units", ""))
-    return Field(variable, units, labels, axis_of(array, time, name), grid, levels_of(array, name), attributes, reader)
+    axis, levels = axis_of(array, time, name), levels_of(array, name)
+    return Field(variable, units, labels, axis, grid, levels, attributes, reader, role)

@@ -92,7 +92,7 @@ def _fields(
     field = field_of(ensemble, needs.variable(settings, held), "The ensemble", members=True)
     if len(field.members) < needs.MIN_MEMBERS:
         raise DataError(f"The ensemble has too few members for ranks: 'member' needs at least {needs.MIN_MEMBERS}.")
-    product = field_of(observed, needs.variable(settings, seen), "The observations")
+    product = field_of(observed, needs.variable(settings, seen), "The observational product")
     product = product.reduced(needs.of_observations(settings, product.name))
     product = product.in_units(field.units, bool(product.anomaly))
     extras, notes = needs.blended_with(settings, field.name) if "tos" in held else [], []

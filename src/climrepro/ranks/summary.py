@@ -77,9 +77,12 @@ def count_adequate(evaluations: Sequence[xr.Dataset]) -> xr.Dataset:
     xarray.Dataset
         `count` for each `case`, and `change`: late minus early, among the ensembles that were judged in both periods.
     """
-    grid = Grid.from_variables(evaluations[0].variables)
-    if not all("adequate" in result and Grid.from_variables(result.variables).matches(grid) for result in evaluations):
+    grids = [Grid.from_variables(result.variables) for result in evaluations if "adequate" in result]
+    if not grids or len(grids) < len(evaluations) or not all(grid.matches(grids[0]) for grid in grids):
         raise DataError("Adequate ensembles can be counted only in maps on one grid.")
+    products = list(dict.fromkeys(result["observations"].item() for result in evaluations))
+    if len(products) > 1:
+        raise DataError(f"Adequate ensembles can be counted only against one product, not {', '.join(products)}.")
     maps = [result[["adequate", "case_first_year", "case_last_year"]] for result in evaluations]
     stacked = xr.concat(maps, "ensemble", data_vars="all", join="override").drop_attrs()
     adequate = stacked["adequate"]
@@ -90,8 +93,8 @@ def count_adequate(evaluations: Sequence[xr.Dataset]) -> xr.Dataset:
         "first_year": stacked["case_first_year"].min("ensemble"),
         "last_year": stacked["case_last_year"].max("ensemble"),
     }
-    about = {"ensembles": len(evaluations), "observations": evaluations[0]["observations"].item()}
-    dataset = xr.Dataset(counts).assign_coords(grid.coordinates())
+    about = {"ensembles": len(evaluations), "observations": products[0]}
+    dataset = xr.Dataset(counts).assign_coords(grids[0].coordinates())
     return MEANINGS.describe(dataset, "Adequate ensembles", Provenance.of(evaluations).attributes() | about)
 
 

@@ -69,5 +69,6 @@ change: ["1", "number of adequate ensembles, late period minus early"]
 
 cell_lat: [degree, latitude of the example cell]
 cell_lon: [degree, longitude of the example cell]
+cell_observed: [same, observations in the example cell]
 cell_kind: [null, why the cell is an example]
 rejected_pct: ["%", whether the ensemble is rejected]
