@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, signal, stats
 
-from climrepro.compound import attribution, uncertainty, vine
+from climrepro import open_ensemble
+from climrepro.compound import attribution, power, uncertainty, vine
 from climrepro.compound.copula import empirical_copula, most_extreme
 from climrepro.compound.correlation import spearman
 from climrepro.compound.counting import Counts, extremes, in_a_row, regions_at_once, together
@@ -79,7 +80,7 @@ def test_relative_uncertainty_of_independent_years(rng):
 
 def test_planted_model_offsets_and_noise(rng):
     offsets = np.array([-1, 0, 1, 2]) * 0.3
-    found = uncertainty.partition(
+    found = uncertainty.split_uncertainty(
         [offset + rng.standard_normal((size, 20_000)) for offset, size in zip(offsets, (8, 16, 30, 50), strict=True)]
     )
     assert np.mean(found.internal**2) == pytest.approx(1, abs=0.01)
@@ -89,15 +90,12 @@ def test_planted_model_offsets_and_noise(rng):
     assert np.mean(found.model_corrected**2) == pytest.approx(offsets.var(ddof=1), abs=0.01)
 
 
-def test_the_partition_of_the_seven_real_ensembles(real, read):
+def test_the_partition_of_the_seven_real_ensembles(real):
     paths = sorted(real.glob("smile7/*.nc"))
     theirs = [xr.load_dataset(path)["data"].sel(time=2080) for path in paths]
     options = {"variables": {"tas": "data"}, "units": {"tas": "K"}, "anomaly": True, "years": (2080, 2080)}
-    ours = [
-        np.array([read(p, member=f"{m:g}", **options).read()[0] for m in array["ensmem"].values])
-        for p, array in zip(paths, theirs, strict=True)
-    ]
-    found = uncertainty.partition(ours)
+    ours = [open_ensemble(path, **options).values[:, 0] for path in paths]
+    found = uncertainty.split_uncertainty(ours)
     assert len(ours) == 7
     assert found.internal == pytest.approx(np.sqrt(np.mean([array.var(ddof=1) for array in theirs])))
     assert found.model == pytest.approx(np.std([array.mean() for array in theirs], ddof=1))
@@ -154,7 +152,7 @@ def koopman_lower_limit(now, before, size):
 
 @pytest.mark.parametrize(("before", "size"), [(1, 20), (4, 43), (30, 321), (7, 652)])
 def test_the_critical_count_is_where_koopmans_interval_leaves_one(before, size):
-    least = attribution.least_attributable(np.array(before), size)
+    least = power.least_attributable(np.array(before), size)
     assert koopman_lower_limit(least - 1, before, size) < 1 < koopman_lower_limit(least, before, size)
 
 
@@ -162,27 +160,23 @@ def test_the_critical_count_is_where_koopmans_interval_leaves_one(before, size):
 @pytest.mark.parametrize("wanted", [0.5, 0.9])
 def test_the_search_finds_the_smallest_size_despite_the_sawtooth(before, wanted):
     now, sizes = np.linspace(before + 0.03, 0.95, 25), np.arange(5, 601)
-    powers = np.array([attribution.power(sizes, before, np.full(sizes.size, p)) for p in now]) >= wanted
+    powers = np.array([power.power(sizes, before, np.full(sizes.size, p)) for p in now]) >= wanted
     np.testing.assert_array_equal(
-        attribution.smallest_size(before, now, wanted, 600), np.where(powers.any(1), sizes[powers.argmax(1)], np.nan)
+        power.smallest_size(before, now, wanted, 600), np.where(powers.any(1), sizes[powers.argmax(1)], np.nan)
     )
 
 
 @pytest.mark.parametrize(("size", "correlation", "trend"), [(652, 0, 0.4), (91, -0.5, 1), (53, 0.5, 1), (43, 1, 1)])
 def test_exact_power_equals_the_papers_monte_carlo(rng, size, correlation, trend):
     limits = stats.norm.ppf(0.9) - np.array([0, trend])
-    before, now = (
-        stats.norm.sf(limits) if correlation == 1 else attribution.joint_exceedance(limits, limits, correlation)
-    )
-    simulated = attribution.simulated_power(size, correlation, np.array([0, trend]), Attribution(repeats=5000), rng)[
-        1, 1
-    ]
-    assert attribution.power(np.array([size]), before, np.array([now]))[0] == pytest.approx(simulated, abs=0.015)
+    before, now = stats.norm.sf(limits) if correlation == 1 else power.joint_exceedance(limits, limits, correlation)
+    simulated = power.simulated_power(size, correlation, np.array([0, trend]), Attribution(repeats=5000), rng)[1, 1]
+    assert power.power(np.array([size]), before, np.array([now]))[0] == pytest.approx(simulated, abs=0.015)
 
 
-def test_estimated_thresholds_give_similar_sizes(rng):
-    settings = Attribution(thresholds="estimated", correlations=[0], max_trend=1, max_sample_size=150, repeats=500)
-    sizes = attribution.sample_sizes(settings, rng).sel(trend_x=1, trend_y=1)
+def test_estimated_thresholds_give_similar_sizes():
+    sizes = attribution(thresholds="estimated", correlations=[0], max_trend=1, max_sample_size=150, repeats=500)
+    sizes = sizes.sel(trend_x=1, trend_y=1)
     assert [sizes["univariate"].item(), sizes["compound"].item()] == pytest.approx([43, 62], rel=0.3)
 
 

@@ -75,9 +75,7 @@ def test_slope_and_curvature_are_components_of_chi_square(rng):
 
 @pytest.mark.parametrize("size", [20, 50, 100])
 def test_a_perfect_model_is_rejected_at_the_stated_rate(rng, size):
-    rejected = sum(
-        judge(*simulate(CASES[0], size, rng, persistence=0.6), rng).verdict != "adequate" for _ in range(1500)
-    )
+    rejected = sum(judge(*simulate(CASES[0], size, rng, persistence=0.6), rng).words != "adequate" for _ in range(1500))
     assert stats.binomtest(rejected, 1500, int(0.05 * (size + 1)) / (size + 1)).pvalue > 0.005
 
 
@@ -93,11 +91,11 @@ def test_a_perfect_model_is_rejected_at_the_stated_rate(rng, size):
     ],
 )
 def test_each_bias_gets_its_name(rng, size, case, name):
-    verdicts = Counter(judge(*simulate(CASES[case], size, rng, persistence=0.5), rng).verdict for _ in range(100))
+    verdicts = Counter(judge(*simulate(CASES[case], size, rng, persistence=0.5), rng).words for _ in range(100))
     assert verdicts.most_common(1)[0][0] == name
     assert sum(count for verdict, count in verdicts.items() if name.split("; ")[-1] in verdict) >= 90
 
 
 def test_values_that_are_not_centred_have_their_mean_tested(rng):
     members, observed = simulate(CASES[0], 40, rng)
-    assert judge(members + 288, observed + 287, rng, anomalies=False).verdict == "mean too high"
+    assert judge(members + 288, observed + 287, rng, anomalies=False).words == "mean too high"
