@@ -16,6 +16,7 @@ include: "workflow/rules/common.smk"
 rule all:
     input:
         result("index.html"),
+        lambda _: config_file(),
 
 
 include: "workflow/rules/ingest.smk"

@@ -14,7 +14,7 @@ import yaml
 from harness import Cost, Row, spent
 from support import centres, write_cmip, write_raw
 
-from climrepro.archive.reduce.cache import open_field
+from climrepro.archive.reduce.cache import open_cached
 
 RNG = np.random.default_rng(0)
 # Name, grid, months, storage and the ratio to reach.
@@ -87,7 +87,7 @@ def further_member(folder: Path) -> Iterator[Row]:
             spent(["cdo", "-s", "-b", "F32", f"remap,global_5,{folder}/weights.nc", path, folder / "cdo.nc"]).cpu
             for _ in range(3)
         )
-        ours = open_field(next(folder.glob("results/cache/E/*/*r1i*.nc"))).read()
+        ours = open_cached(next(folder.glob("results/cache/ranks-fields/*conservative*/*r1i*.nc"))).read()
         difference = np.abs(ours - xr.load_dataset(folder / "cdo.nc")["tas"].to_numpy()).max()
         yield Row(
             f"One more member to 5°, {name}",
@@ -114,11 +114,11 @@ def global_means(folder: Path) -> Iterator[Row]:
         )
         for models in (["M0"], [])
     )
-    files = len(list(folder.glob("results/cache/C/*/*.nc")))
+    files = len(list(folder.glob("results/cache/constraints-fields/*/*.nc")))
     theirs = min(
         spent(["cdo", "-s", "-b", "F64", "yearmonmean", "-fldmean", path, folder / "cdo.nc"]).cpu for _ in range(3)
     )
-    ours = open_field(next(folder.glob("results/cache/C/tas*/*.nc"))).read()
+    ours = open_cached(next(folder.glob("results/cache/constraints-fields/tas*/*.nc"))).read()
     difference = np.abs(ours - xr.load_dataset(folder / "cdo.nc")["tas"].to_numpy().ravel()).max()
     yield Row(
         "Global annual means",

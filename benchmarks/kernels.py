@@ -17,7 +17,6 @@ from climrepro.compound import attribution, vine
 from climrepro.compound.copula import empirical_copula
 from climrepro.compound.correlation import spearman
 from climrepro.compound.counting import extremes, together
-from climrepro.compound.settings import Attribution
 from climrepro.compound.thresholds import pooled_threshold
 from climrepro.ecs import posterior
 from climrepro.ecs.cases import table_10
@@ -92,13 +91,12 @@ def hot_dry() -> Iterator[Row]:
 
 def attribution_sizes() -> Iterator[Row]:
     """The Monte Carlo shares its draws among all trends, and tries only every tenth sample size."""
-    settings = Attribution()
-    ours, sizes = timed(lambda: attribution.sample_sizes(settings, RNG))
+    ours, sizes = timed(lambda: attribution())
     trends, limit, size = sizes["trend_x"].to_numpy(), stats.norm.ppf(0.9), 652
 
     def monte_carlo():
         past, present = RNG.standard_normal((2, 2, 5000, size))
-        needed = attribution.least_attributable((past > limit).all(axis=0).sum(axis=1), size)
+        needed = power.least_attributable((past > limit).all(axis=0).sum(axis=1), size)
         x, y = ([values > limit - trend for trend in trends] for values in present)
         return np.array([[(np.count_nonzero(a & b, axis=1) >= needed).mean() for b in y] for a in x])
 

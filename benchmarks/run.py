@@ -12,7 +12,7 @@ import files
 import kernels
 import pandas as pd
 
-from climrepro.pipeline.writing import write_table
+from climrepro.pipeline.writing import csv_of
 
 IN_MEMORY = (kernels.ranks, kernels.hot_dry, kernels.attribution_sizes, kernels.copulas, kernels.sensitivity)
 ON_DISK = (files.further_member, files.global_means, files.whole_job)
@@ -33,6 +33,6 @@ for group in (*IN_MEMORY, *ON_DISK):
                     flush=True,
                 )
 table = pd.DataFrame(rows)
-write_table(RESULTS / "benchmarks.csv", table.assign(met=table["ratio"] >= table["target"]))
+(RESULTS / "benchmarks.csv").write_bytes(csv_of(table.assign(met=table["ratio"] >= table["target"])))
 if len(wrong := table[~(table["difference"] <= table["allowed"])]):
     sys.exit(f"These give other numbers than their peers: {', '.join(wrong['task'])}")

@@ -18,7 +18,7 @@ from harness import spent
 from planted import write_model
 from support import write_cmip
 
-from climrepro.pipeline.writing import write_table
+from climrepro.pipeline.writing import csv_of
 
 RESULTS = Path(__file__).parents[1] / "results"
 CAP_BYTES = 4_000_000_000
@@ -36,7 +36,7 @@ def ranks(folder, factor):
     write_observations(folder, 2040)
     for number in range(1, 10 * factor + 1):
         write_member(folder / "E", number, (36, 72), 2040, format="NETCDF4")
-    return ranks_config(), "ranks"
+    return ranks_config(), "ranks/data/ranks_E"
 
 
 def hot_dry(folder, factor):
@@ -46,7 +46,10 @@ def hot_dry(folder, factor):
         [write_cmip(folder / "E", v, x, 1950) for v, x in (("tas", tas), ("pr", RNG.exponential(3e-5, tas.shape)))],
         10 * factor,
     )
-    return {"datasets": {"E": {"files": "E/*.nc"}}, "compound": {"ensembles": "E", "warming_levels": [2]}}, "compound"
+    return {
+        "datasets": {"E": {"files": "E/*.nc"}},
+        "compound": {"ensembles": "E", "warming_levels": [2]},
+    }, "compound/data/hot_dry_E"
 
 
 def daily(folder, factor):
@@ -60,7 +63,10 @@ def daily(folder, factor):
         ],
         10,
     )
-    return {"datasets": {"E": {"files": "E/*.nc"}}, "compound": {"ensembles": "E"}}, "compound"
+    return {
+        "datasets": {"E": {"files": "E/*.nc"}},
+        "compound": {"ensembles": "E"},
+    }, "compound/data/precipitation_wind_E"
 
 
 def constraints(folder, factor):
@@ -84,7 +90,7 @@ def constraints(folder, factor):
             edit=hybrid,
         )
     next(folder.glob("E/cl_*")).unlink()
-    return {"datasets": {"E": {"files": "E/**/*.nc"}}, "constraints": {"ensembles": "E"}}, "constraints"
+    return {"datasets": {"E": {"files": "E/**/*.nc"}}, "constraints": {"ensembles": "E"}}, "constraints/data/models_E"
 
 
 def capped():
@@ -92,11 +98,11 @@ def capped():
 
 
 def measure(case, factor, folder):
-    config, analysis = case(folder, factor)
+    config, result = case(folder, factor)
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
     run = [sys.executable, "-m", "climrepro", "run"]
-    spent([*run, f"results/cache/plans/{analysis}.json"], cwd=folder)
-    for step, target in (("ingest", "ingest"), ("analysis", f"results/cache/manifests/{analysis}/ensembles/E.json")):
+    spent([*run, "ingest", "--until", "catalogue"], cwd=folder)
+    for step, target in (("ingest", "ingest"), ("analysis", f"results/{result}.nc")):
         for old in folder.glob(".snakemake/log/*"):
             old.unlink()
         cost = spent([*run, target, "--cores", 1], cwd=folder, preexec_fn=capped)
@@ -131,6 +137,6 @@ if __name__ == "__main__":
                 for row in [catalogue(Path(scratch))] if case is catalogue else measure(case, factor, Path(scratch)):
                     rows.append(row)
                     print(row, flush=True)
-    write_table(RESULTS / "scale.csv", table := pd.DataFrame(rows))
+    (RESULTS / "scale.csv").write_bytes(csv_of(table := pd.DataFrame(rows)))
     if (table["peak_mb"] > table.get("declared_mb", np.inf)).any():
         sys.exit("A step took more memory than its rule declares.")

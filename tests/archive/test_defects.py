@@ -22,7 +22,7 @@ def test_end_stamps_without_bounds_follow_the_name_or_are_refused(tmp_path, rng,
     path = write_cmip(tmp_path, "tas", values, edit=spoil)
     field = read(path)
     np.testing.assert_array_equal(field.read(), values)
-    assert "a month off" in field.attributes["said"]
+    assert "a month off" in field.attrs["said"]
     with pytest.raises(DataError, match="start or its end"):
         read(path.rename(tmp_path / "plain.nc"))
 
@@ -64,7 +64,7 @@ def test_copies_count_once_and_unequal_ones_matter_only_where_used(tmp_path, rng
     write_cmip(tmp_path, "tas", values[:24])
     field = read(tmp_path / "*.nc")
     np.testing.assert_array_equal(field.read(), values)
-    assert "equal copies of steps in 2000-2001" in field.attributes["said"]
+    assert "equal copies of steps in 2000-2001" in field.attrs["said"]
     other = write_cmip(tmp_path, "tas", values[:1], 2003, first_month=12)
     assert len(read(tmp_path / "*.nc", years=(2000, 2002)).read()) == 36
     with pytest.raises(DataError, match=f"{other.name}.*two different copies of 2003-12.*Remove"):
@@ -122,7 +122,7 @@ def test_known_odd_time_units(tmp_path, rng, read, units, calendar, stamps):
     values = warm(rng, 24)
     field = read(write_cmip(tmp_path, "tas", values, 1850, edit=spoil))
     np.testing.assert_array_equal(field.read(), values)
-    assert units in field.attributes["said"]
+    assert units in field.attrs["said"]
 
 
 def test_unknown_time_units_and_subdaily_steps_are_refused(tmp_path, rng, read):
@@ -178,7 +178,7 @@ def test_bad_bounds_are_mended_so_that_areas_fill_the_sphere(tmp_path, rng, read
 
     field = read(write_cmip(tmp_path, "tas", warm(rng, 12), edit=spoil))
     assert field.grid.areas.sum() == pytest.approx(1)
-    assert "latitude bounds" in field.attributes["said"]
+    assert "latitude bounds" in field.attrs["said"]
 
 
 def test_a_repeated_seam_column_counts_once(tmp_path, rng, read):
@@ -225,7 +225,7 @@ def test_undeclared_fill_is_masked_before_conversion(tmp_path, rng, read, variab
     land[1:3, 2] = True
     field = read(write_cmip(tmp_path, variable, np.where(land, fill, values), units=units, fill=False), variable)
     np.testing.assert_allclose(field.read(), np.where(land, np.nan, values + offset), rtol=1e-6)
-    assert "masked" in field.attributes["said"]
+    assert "masked" in field.attrs["said"]
 
 
 def test_a_sea_that_touches_or_stays_at_freezing_is_kept(tmp_path, rng, read):
@@ -248,7 +248,7 @@ def test_temperature_units_are_judged_file_by_file(tmp_path, rng, read):
     write_cmip(tmp_path, "tos", values[24:], 2002)
     field = read(tmp_path / "*.nc", "tos")
     np.testing.assert_allclose(field.read(), values, atol=1e-4)
-    assert "the values are kelvin" in field.attributes["said"]
+    assert "the values are kelvin" in field.attrs["said"]
 
 
 def test_celsius_labelled_kelvin_is_refused_until_the_config_says_so(tmp_path, rng, read):

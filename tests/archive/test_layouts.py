@@ -65,8 +65,8 @@ def test_the_newest_version_wins_and_links_count_once(tmp_path, rng, read, tree,
     (tmp_path / tree.partition("{}")[0] / "latest").symlink_to(versions[1])
     field = read(tmp_path / "**/*.nc")
     np.testing.assert_array_equal(field.read(), new)
-    assert "superseded" in field.attributes["said"]
-    assert "copies" not in field.attributes["said"]
+    assert "superseded" in field.attrs["said"]
+    assert "copies" not in field.attrs["said"]
 
 
 def test_an_older_version_fills_only_what_the_newest_lacks(tmp_path, rng, read):
@@ -75,7 +75,7 @@ def test_an_older_version_fills_only_what_the_newest_lacks(tmp_path, rng, read):
     write_cmip(tmp_path / "v20200101", "tas", values[24:], 2002)
     field = read(tmp_path / "**/*.nc")
     np.testing.assert_array_equal(field.read(), values)
-    assert "version 20190101 supplies 2000-2001" in field.attributes["said"]
+    assert "version 20190101 supplies 2000-2001" in field.attrs["said"]
 
 
 def test_versions_that_disagree_are_not_joined(tmp_path, rng, read):
@@ -155,7 +155,7 @@ def test_native_cesm_with_end_stamps_and_two_rain_terms(tmp_path, rng, read):
             path = tmp_path / f"b.e11.{case}.f09_g16.002.cam.h0.{name}.{year}01-{year}12.nc"
             write_raw(path, name, part, year, units="m/s", edit=stamp_at_the_end)
     field = read(tmp_path / "*.nc", "pr")
-    assert (field.attributes["member"], field.axis.keys[0]) == ("002", 2005 * 12)
+    assert (field.attrs["member"], field.axis.keys[0]) == ("002", 2005 * 12)
     np.testing.assert_allclose(field.read(), 1000 * sum(terms.values()), rtol=1e-6)
     with pytest.raises(DataError, match="only PRECC was found"):
         read(tmp_path / "*PRECC*.nc", "pr")
@@ -218,7 +218,7 @@ def test_a_product_added_in_the_config(tmp_path, rng, read):
     write_raw(tmp_path / "run7.water.nc", "WATER", values, units="unknown")
     product = {"match": r"^run(?P<member>\d+)\.", "variables": {"pr": [{"name": "WATER", "units": "mm day-1"}]}}
     field = read(tmp_path / "*.nc", "pr", products={"ours": product})
-    assert field.attributes["member"] == "7"
+    assert field.attrs["member"] == "7"
     np.testing.assert_allclose(field.read(), values / 86400, rtol=1e-6)
 
 

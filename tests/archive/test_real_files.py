@@ -108,7 +108,7 @@ def test_thinned_ocean_and_fixed_fields(real, read):
     assert np.nanmax(ocean) == pytest.approx(raw.max().item() + 273.15, abs=1e-3)
     for variable in ("sftlf", "areacella"):
         expected = xr.load_dataset(next(real.glob(f"access/{variable}*r1i*")))[variable]
-        np.testing.assert_allclose(read(real / "access/*.nc", variable, "fixed").read()[0], expected)
+        np.testing.assert_allclose(read(real / "access/*.nc", variable, "fixed").read(), expected)
 
 
 @pytest.mark.parametrize(

@@ -61,16 +61,32 @@ def test_slurm_gives_the_local_numbers_and_names_a_failed_jobs_log(runs, tmp_pat
     next(tmp_path.glob("E/*r2i1*")).write_bytes(b"not NetCDF")
     failed = on_slurm(remote, tmp_path_factory.mktemp("slurm"), "--retries", "0")
     assert failed.returncode
-    assert "r2i1p1f1" in failed.stdout and "(log: results/logs/ranks/read/E.0.log)" in failed.stdout
+    assert "r2i1p1f1" in failed.stdout and "(log: results/logs/ranks/read.E.0." in failed.stdout
 
 
-def test_the_pbs_profile_asks_for_each_jobs_resources(runs, tmp_path):
+def on_pbs(workflow, folder, job, qstat):
+    """Stand-ins that run each job at once, in the way that `job` says."""
+    (folder / "bin").mkdir()
+    qsub = f'echo "$@" >> {folder}/submitted\nscript="${{@: -1}}"\n({job}) &> /dev/null\necho $$.server'
+    for name, text in {"qsub": qsub, "qstat": qstat}.items():
+        (folder / "bin" / name).write_text(f"#!/bin/bash\n{text}\n")
+        (folder / "bin" / name).chmod(0o755)
+    workflow.env["PATH"] = f"{folder}/bin:{workflow.env['PATH']}"
+    workflow.call("run", TARGET, "--profile", "pbs", "--seconds-between-status-checks", "1")
+    return (folder / "submitted").read_text()
+
+
+def test_pbs_jobs_keep_the_config_that_the_run_started_with(runs, tmp_path):
     local, remote = runs
-    qsub = tmp_path / "bin/qsub"
-    qsub.parent.mkdir()
-    qsub.write_text(f'#!/bin/bash\necho "$@" >> {tmp_path}/submitted\nbash "${{@: -1}}" &> /dev/null\necho $$.server\n')
-    qsub.chmod(0o755)
-    remote.env["PATH"] = f"{qsub.parent}:{remote.env['PATH']}"
-    remote.call("run", TARGET, "--profile", "pbs", "--seconds-between-status-checks", "1")
-    assert "-l select=1:ncpus=2:mem=1000mb -l walltime=600" in (tmp_path / "submitted").read_text()
+    job = 'echo "ranks: {season: [half" > config.yaml; bash "$script"'
+    submitted = on_pbs(remote, tmp_path, job, 'echo "qstat: Unknown Job Id" >&2; exit 153')
+    assert "-l select=1:ncpus=2:mem=1000mb -l walltime=600" in submitted
+    assert remote.table("ranks", "summary").equals(local.table("ranks", "summary"))
+
+
+def test_a_job_that_pbs_kills_is_tried_again_with_more_time(runs, tmp_path):
+    local, remote = runs
+    job = 'if mkdir killed_once; then timeout -s KILL 0.3 bash "$script"; else bash "$script"; fi'
+    submitted = on_pbs(remote, tmp_path, job, 'printf "    job_state = F\\n    Exit_status = -29\\n"')
+    assert submitted.count("mem=2000mb -l walltime=1200") == 1
     assert remote.table("ranks", "summary").equals(local.table("ranks", "summary"))

@@ -9,9 +9,9 @@ import pytest
 import yaml
 from support import ROOT, Workflow, warm, write_cmip
 
-from climrepro import reference
-from climrepro.config import load_config, read_config
+from climrepro.config import load_config, read_config, reference
 from climrepro.core.errors import ConfigError
+from climrepro.pipeline.check import check
 
 DATASETS = {"datasets": {"A": {"files": "*.csv"}}}
 DRIVER = {"variable": "tas", "period": "year", "tail": "low", "percentile": 90}
@@ -44,7 +44,7 @@ DRIVER = {"variable": "tas", "period": "year", "tail": "low", "percentile": 90}
 def test_faults_are_named(config, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(ConfigError, match=message):
-        load_config(config)
+        check(load_config(config), names_only=True)
 
 
 def test_snakemake_itself_gives_the_message_without_a_traceback(tmp_path):

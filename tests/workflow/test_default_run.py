@@ -1,7 +1,9 @@
 """The run without datasets: planted answers through the workflow, every figure, and the results page."""
 
+import json
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 from urllib.parse import unquote
@@ -10,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from netcdf_checks import require_cdo_reads, require_plain_cf
 from PIL import Image
 from scipy import stats
 from support import Workflow, needs
@@ -108,7 +111,7 @@ def test_partition_and_planted_drying(run):
 def test_planted_sensitivity_and_no_mixing_with_real_data(run, tmp_path):
     datasets = {"models": {"files": f"{run.results}/synthetic/*/*_Eyr_*.nc"}}
     own = Workflow(tmp_path, {"datasets": datasets, "constraints": {"ensembles": "models"}})
-    own.run(own.numbers("constraints"))
+    own.run("results/constraints/tables/models.csv")
     found = own.table("constraints", "models").set_index("model")
     assert [found.loc[model.name, "ECS"] for model in (RIGHT, HOT)] == pytest.approx([RIGHT.ecs, HOT.ecs], abs=0.08)
     assert set(found["data"]) == {"synthetic"}
@@ -150,9 +153,9 @@ def test_the_page_links_only_to_what_exists_and_escapes_names(run):
 @needs("chromium")
 def test_the_page_in_a_browser_at_phone_width(run, tmp_path):
     """A frame gives the page a phone's width, which a headless window cannot have."""
-    probe = run.results / "probe.html"
+    probe = run.folder / "probe.html"
     probe.write_text(
-        '<iframe src="index.html" style="width: 375px; border: 0" onload="const d = this.contentDocument;'
+        '<iframe src="results/index.html" style="width: 375px; border: 0" onload="const d = this.contentDocument;'
         "d.querySelectorAll('details').forEach(x => x.open = true);"
         "document.title = [d.images.length, [...d.images].filter(i => i.naturalWidth).length,"
         'd.documentElement.scrollWidth].join()"></iframe>'
@@ -176,3 +179,45 @@ def test_the_page_in_a_browser_at_phone_width(run, tmp_path):
 def test_snakemakes_report_has_the_registrys_captions(run):
     run.run("--report", "report.html")
     assert "Samples needed to attribute" in (run.folder / "report.html").read_text()
+
+
+def result_files(run):
+    cached = [next(folder.iterdir()) for folder in run.results.glob("cache/*-fields/*") if folder.is_dir()]
+    return [*run.results.glob("*/data/*.nc"), *cached]
+
+
+def test_every_netcdf_file_is_plain_cf(run):
+    for path in result_files(run):
+        require_plain_cf(path)
+
+
+@needs("cdo")
+def test_cdo_reads_every_field(run):
+    for path in result_files(run):
+        require_cdo_reads(path)
+
+
+def test_a_file_records_only_what_went_into_it(run):
+    drought, wind = (run.data("compound", f"{event}_{RIGHT.name}").attrs for event in ("drought", "precipitation_wind"))
+    assert {Path(name).name.partition("_")[0] for name in json.loads(drought["inputs"])} == {"mrso", "tas"}
+    assert "sfcWind" not in drought["audit"] and "no daily pr or sfcWind" in wind["audit"]
+    assert HOT.name not in run.data("ranks", f"ranks_{RIGHT.name}").attrs["inputs"]
+
+
+def test_snakemake_knows_every_result(run):
+    known = {line.split("\t")[0] for line in run.run("--summary").splitlines()}
+    results = [path for analysis in FIGURES for path in (run.results / analysis).rglob("*.*")]
+    assert len(results) > 200
+    assert {str(path.relative_to(run.folder)) for path in results} <= known
+
+
+def test_a_redraw_needs_only_the_data_folders_and_gives_the_same_figures(run, tmp_path):
+    for analysis in ("constraints", "synthesis"):
+        shutil.copytree(run.results / analysis / "data", tmp_path / "results" / analysis / "data")
+    again = Workflow(tmp_path, run.config)
+    again.run("redraw")
+    for analysis in ("constraints", "synthesis"):
+        assert again.figures(analysis) == run.figures(analysis)
+    for path in again.results.glob("*/figures/*"):
+        assert path.read_bytes() == (run.results / path.relative_to(again.results)).read_bytes(), path
+    assert "cannot run beside other targets" in again.run("redraw", "ecs", ok=False)

@@ -25,16 +25,14 @@ def test_links_configs_and_python(page, tmp_path):
         assert (page.parent / target).exists(), target
     names = ("MPI-GE", "CanESM2", "CESM-LE", "CMIP5", "CMIP6", "HadCRUT4", "HadCRUT5", "GPCP", "AIRS", "MLS")
     for block in blocks(page, "yaml"):
-        load_config(
-            {"datasets": {name: {"files": "*.nc"} for name in names}} | yaml.safe_load(block), look_for_files=False
-        )
-    for block in blocks(page, "python") if page.stem != "tutorial" else ():
+        load_config({"datasets": {name: {"files": "*.nc"} for name in names}} | yaml.safe_load(block))
+    for block in blocks(page, "python") if page.stem not in ("tutorial", "library") else ():
         subprocess.run([sys.executable, "-c", block], cwd=tmp_path, check=True)
 
 
 def test_the_starter_config_with_its_comments_removed():
     lines = (ROOT / "config/starter.yaml").read_text().splitlines()[3:]
-    config = load_config(yaml.safe_load("\n".join(line.removeprefix("# ") for line in lines)), look_for_files=False)
+    config = load_config(yaml.safe_load("\n".join(line.removeprefix("# ") for line in lines)))
     assert config.compound.ensembles == ["CESM-LE"]
 
 
@@ -57,3 +55,11 @@ def test_the_tutorial(tmp_path, rng):
     assert (added["ensemble"], added["source"], added["ECS"]) == ("CMIP6", "computed", pytest.approx(3.5, abs=1e-3))
     assert table("compound", "frequencies")["mean_frequency"][0] == pytest.approx(0.04, abs=0.005)
     assert table("ecs", "posterior")["p50"][0] == pytest.approx(2.92, abs=0.01)
+
+
+def test_the_library_page(tmp_path):
+    """Its examples build on each other, and each `# prints:` line is what the line before it prints."""
+    code = "".join(blocks(ROOT / "docs/library.md", "python"))
+    printed = subprocess.check_output([sys.executable, "-W", "error::UserWarning", "-c", code], cwd=tmp_path, text=True)
+    assert printed.splitlines() == re.findall(r"# prints: (.*)", code) != []
+    assert (tmp_path / "maps.png").stat().st_size > 10_000

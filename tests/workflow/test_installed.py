@@ -58,17 +58,19 @@ CLIMREPRO = {
     "ranks": {"ensembles": "E", "observations": "O"},
 }
 
+rule mine:
+    input: "out/ranks/tables/summary.csv"
+    output: "copy.csv"
+    shell: "cp {input} {output}"
+
 module climrepro:
     snakefile: str(WORKFLOW / "Snakefile")
     config: CLIMREPRO
 
 use rule * from climrepro as climrepro_*
 
-rule mine:
-    input: "out/ranks/tables/summary.csv"
-    output: "copy.csv"
-    shell: "cp {input} {output}"
 """
     )
-    subprocess.run([sys.executable, "-m", "snakemake", "copy.csv", "--cores", "2"], cwd=tmp_path, check=True)
+    subprocess.run([sys.executable, "-m", "snakemake", "--cores", "2"], cwd=tmp_path, check=True)
     assert list(pd.read_csv(tmp_path / "copy.csv")["members"]) == [2]
+    assert not (tmp_path / "out/ecs").exists()

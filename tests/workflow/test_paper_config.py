@@ -22,7 +22,7 @@ def test_end_to_end(tmp_path):
     workflow.config["compound"] |= {"vine_refits": 10, "vine_members": 1}
     workflow.config["figures"] = {"dpi": 50}
     assert "The run can go ahead" in workflow.call("check")
-    workflow.run("ranks", "compound", workflow.numbers("constraints"))
+    workflow.run("ranks", "compound", workflow.numbers("constraints"), "results/constraints/tables/gregory.csv")
     summary = workflow.table("ranks", "summary").set_index("ensemble")
     assert list(summary.index) == workflow.config["ranks"]["ensembles"]
     assert list(summary.loc["CESM-LE-35", ["members", "first_year", "last_year"]]) == [3, 1920, 2020]
@@ -44,7 +44,7 @@ def test_the_papers_size_stays_under_2000_jobs(tmp_path):
     members, models = empty_archive(tmp_path)
     assert members >= 480 and models == 70
     workflow = paper_workflow(tmp_path)
-    workflow.run(*(f"results/cache/plans/{analysis}.json" for analysis in ("ranks", "constraints", "compound")))
+    workflow.run("--until", "catalogue")
     jobs = dict(re.findall(r"^(\w+) +(\d+)$", workflow.run("--dry-run"), re.MULTILINE))
     assert (jobs["ranks_evaluate"], jobs["compound_events"]) == ("10", "7")
     assert 100 < int(jobs["total"]) < 2000

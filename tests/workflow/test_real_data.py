@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 import xarray as xr
 import yaml
-from support import ROOT, Workflow
+from netcdf_checks import require_cdo_reads, require_plain_cf
+from support import ROOT, Workflow, needs
 
 from climrepro import published
 
@@ -136,3 +137,11 @@ def test_real_models_meet_their_verdicts(run):
 
 def test_a_second_run_does_no_work(run):
     assert "Nothing to be done" in run.run()
+
+
+@needs("cdo")
+def test_results_are_plain_cf_that_cdo_reads(run):
+    for path in run.results.glob("*/data/*.nc"):
+        if path.parts[-3] not in ("ecs", "synthesis") and not path.name.startswith("fit_"):
+            require_plain_cf(path)
+            require_cdo_reads(path)

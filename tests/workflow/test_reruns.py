@@ -2,232 +2,195 @@
 
 import os
 import shutil
-import signal
-import subprocess
-import time
+from copy import deepcopy
 
+import geopandas
 import numpy as np
+import pandas as pd
+import pyproj
 import pytest
-import xarray as xr
-from support import ROOT, Workflow, warm, write_cmip, write_raw
+import shapely
+import yaml
+from support import Workflow, write_cmip
+from tiny import (
+    COMPOUND,
+    RANKS,
+    cached,
+    clean_run,
+    copy_project,
+    members_read,
+    published,
+    tiny_workflow,
+    write_member,
+    write_observations,
+)  # fmt: skip
 
-RANKS, COMPOUND = (f"results/cache/manifests/{analysis}/summary.json" for analysis in ("ranks", "compound"))
-REEVALUATE = ["ranks_evaluate", "ranks_summary"]
-
-
-def write_member(folder, name, number, seed=0):
-    rng = np.random.default_rng([number, seed])
-    paths = [write_cmip(folder / name, "tas", warm(rng, 480), 1955, member=f"r{number}i1p1f1")]
-    if name == "B":
-        paths.append(write_cmip(folder / name, "pr", warm(rng, 480) * 1e-7, 1955, member=f"r{number}i1p1f1"))
-    return paths
-
-
-def cached(workflow):
-    return {path: path.stat().st_mtime_ns for path in workflow.results.glob("cache/[AB]/*/*.nc")}
-
-
-def members_read(workflow, before):
-    return sorted(
-        path.name.split("_")[-1].split(".")[0] for path, time in cached(workflow).items() if before.get(path) != time
-    )
-
-
-def assert_same_numbers(one, other):
-    files = [sorted(path.relative_to(run.results) for path in run.results.glob("*/data/*.nc")) for run in (one, other)]
-    assert files[0] == files[1] != []
-    for name in files[0]:
-        xr.testing.assert_equal(*(xr.load_dataset(run.results / name, decode_times=False) for run in (one, other)))
+REEVALUATE_A = ["ranks/catalogue", "ranks/evaluate.A", "ranks/read.A.0", "ranks/summary"]
 
 
 @pytest.fixture(scope="module")
-def workflow(tmp_path_factory):
-    """Runs a copy of the project, so that its code can be edited. Each test starts where the last one ended."""
-    folder = tmp_path_factory.mktemp("reruns")
-    for name in ("src", "scripts", "workflow", "config", "profiles"):
-        shutil.copytree(ROOT / name, folder / "project" / name)
-    shutil.copy(ROOT / "Snakefile", folder / "project")
-    for name in "AB":
-        for number in (1, 2, 3):
-            write_member(folder, name, number)
-    write_raw(folder / "observed.nc", "tas", warm(np.random.default_rng(9), 480) - 280, 1955)
-    config = {
-        "datasets": {
-            name: {"files": f"{folder}/{files}"}
-            for name, files in (("A", "A/*.nc"), ("B", "B/*.nc"), ("O", "observed.nc"))
-        },
-        "ranks": {"ensembles": ["A", "B"], "observations": "O"},
-        "compound": {"ensembles": ["B"], "historical": [1960, 1990]},
-        "figures": {"dpi": 30},
-    }
-    workflow = Workflow(folder, config, env={"PYTHONPATH": str(folder / "project/src")})
+def finished(tmp_path_factory):
+    workflow = tiny_workflow(tmp_path_factory.mktemp("finished"))
     workflow.run(RANKS, COMPOUND)
     return workflow
 
 
-def test_a_member_added_replaced_by_an_older_file_and_removed(workflow):
-    expected = ["catalogue", *REEVALUATE, "read"]
-    before = cached(workflow)
-    (path,) = write_member(workflow.folder, "A", 4)
-    assert workflow.jobs(RANKS, COMPOUND) == expected
-    assert members_read(workflow, before) == ["r4i1p1f1"]
-    assert list(workflow.table("ranks", "summary")["members"]) == [4, 3]
+@pytest.fixture
+def copied(finished, tmp_path):
+    """Finished results in another working folder, without Snakemake's records. Its raw files must stay as they are."""
+    shutil.copytree(finished.results, tmp_path / "results")
+    return Workflow(tmp_path, deepcopy(finished.config))
 
-    before, old = cached(workflow), workflow.data("ranks", "ranks_A")["members"]
-    (replaced,) = write_member(workflow.folder, "A", 2, seed=1)
+
+def test_a_member_added_replaced_by_an_older_file_and_removed(tmp_path):
+    workflow = tiny_workflow(tmp_path, "A")
+    workflow.run(RANKS)
+    before = cached(workflow)
+    (added,) = write_member(tmp_path, "A", 4)
+    assert workflow.jobs(RANKS) == REEVALUATE_A
+    assert members_read(workflow, before) == ["A r4"]
+    assert list(workflow.table("ranks", "summary")["members"]) == [4]
+
+    before = cached(workflow)
+    added.unlink()
+    (replaced,) = write_member(tmp_path, "A", 2, seed=1)
     os.utime(replaced, (1e9, 1e9))
-    assert workflow.jobs(RANKS, COMPOUND) == expected
-    assert members_read(workflow, before) == ["r2i1p1f1"]
-    assert len(cached(workflow)) == len(before)
-    assert (workflow.data("ranks", "ranks_A")["members"] != old).any("year").values.tolist() == [
-        False,
-        True,
-        False,
-        False,
+    write_observations(tmp_path, seed=1)
+    workflow.run(RANKS)
+    assert members_read(workflow, before) == ["A r2"]
+    assert len(cached(workflow)) == 3
+    assert clean_run(workflow, tmp_path / "clean", RANKS) == published(workflow)
+
+
+def test_a_copy_is_current_and_thresholds_read_no_model_file(copied):
+    before = cached(copied)
+    assert copied.jobs(RANKS, COMPOUND) == []
+    copied.config["ranks"]["central_threshold"] = 70
+    tails = (("tas", "high", 70), ("pr", "low", 30))
+    drivers = [{"variable": v, "period": "warm season", "tail": t, "percentile": p} for v, t, p in tails]
+    copied.config["compound"]["events"] = {"hot_dry": {"drivers": drivers}}
+    assert copied.jobs(RANKS, COMPOUND) == [
+        *("compound/catalogue", "compound/event.hot_dry_B", "compound/summary"),
+        *("ranks/evaluate.A", "ranks/evaluate.B", "ranks/summary"),
     ]
-
-    before = cached(workflow)
-    path.unlink()
-    assert workflow.jobs(RANKS, COMPOUND) == expected
-    assert members_read(workflow, before) == []
-    assert list(workflow.table("ranks", "summary")["members"]) == [3, 3]
+    assert cached(copied) == before
+    assert copied.table("compound", "frequencies")["mean_frequency"][0] == pytest.approx(0.09, abs=0.02)
+    assert yaml.safe_load((copied.results / "config.yaml").read_text())["ranks"]["central_threshold"] == 70
 
 
-def test_new_observations_and_thresholds_read_no_model_file(workflow):
-    before = cached(workflow)
-    write_raw(workflow.folder / "observed.nc", "tas", warm(np.random.default_rng(10), 468) - 280, 1955)
-    assert workflow.jobs(RANKS, COMPOUND) == ["catalogue", "ranks_evaluate", *REEVALUATE, "read"]
-    workflow.config["ranks"]["central_threshold"] = 70
-    drivers = [
-        {"variable": v, "period": "warm season", "tail": t, "percentile": p}
-        for v, t, p in (("tas", "high", 70), ("pr", "low", 30))
-    ]
-    workflow.config["compound"]["events"] = {"hot_dry": {"drivers": drivers}}
-    assert workflow.jobs(RANKS, COMPOUND) == [
-        "catalogue",
-        "compound_events",
-        "compound_summary",
-        "ranks_evaluate",
-        *REEVALUATE,
-    ]
-    assert cached(workflow) == before
-    assert workflow.data("compound", "hot_dry_B")["frequency"].mean() == pytest.approx(0.09, abs=0.02)
-
-
-def test_code_edits_rerun_the_rules_that_import_them(workflow):
-    module = workflow.folder / "project/src/climrepro/ranks/verdicts.py"
-    module.write_text(module.read_text().replace('"""A verdict', '# A comment.\n"""Our verdict'))
-    assert workflow.jobs(RANKS, COMPOUND) == []
+def test_code_edits_and_library_versions_rerun_the_steps_that_use_them(copied):
+    project = copy_project(copied)
+    module = project / "src/climrepro/ranks/verdicts.py"
+    module.write_text(f"# A comment.\n{module.read_text()}")
+    assert copied.jobs(RANKS, COMPOUND) == []
     module.write_text(module.read_text().replace('"too few members to test"', '"untested"'))
-    assert workflow.jobs(RANKS, COMPOUND) == ["ranks_evaluate", *REEVALUATE]
-    assert set(workflow.table("ranks", "summary")["verdict"]) == {"untested"}
+    assert copied.jobs(RANKS, COMPOUND) == ["ranks/evaluate.A", "ranks/evaluate.B", "ranks/summary"]
+    assert set(copied.table("ranks", "summary")["verdict"]) == {"untested"}
+    (project / "src/scipy-99.dist-info").mkdir()
+    (project / "src/scipy-99.dist-info/METADATA").write_text("Name: scipy\nVersion: 99\n")
+    assert copied.jobs(COMPOUND) == ["compound/event.hot_dry_B", "compound/summary"]
 
 
-def test_a_lost_cache_file_is_rebuilt(workflow):
-    before = cached(workflow)
-    next(workflow.results.glob("cache/A/*/*r1i1*.nc")).unlink()
-    assert workflow.jobs(RANKS, COMPOUND, "ingest") == ["audit", *REEVALUATE, "read"]
-    assert members_read(workflow, before) == ["r1i1p1f1"]
+def test_a_lost_cache_file_is_rebuilt_and_forcing_read_rereads(copied):
+    before = cached(copied)
+    next(copied.results.glob("cache/ranks-fields/*/A_*r1i1*.nc")).unlink()
+    assert copied.jobs(RANKS) == REEVALUATE_A[1:]
+    assert members_read(copied, before) == ["A r1"]
+    before = cached(copied)
+    copied.run(COMPOUND, "--forcerun", "read")
+    assert members_read(copied, before) == ["B r1", "B r2", "B r3"]
 
 
-def test_settings_are_noticed_even_without_snakemakes_records(workflow):
-    before = cached(workflow)
-    shutil.rmtree(workflow.folder / ".snakemake")
-    workflow.config["ranks"]["central_threshold"] = 75
-    workflow.run(RANKS)
-    assert set(workflow.table("ranks", "adequate_area").query("case == 'whole'")["central_threshold"]) == {75}
-    assert cached(workflow) == before
-    workflow.run(COMPOUND)
+def test_a_renamed_dataset_is_not_read_again_and_a_dropped_one_leaves_nothing_behind(copied):
+    copied.run("ranks")
+    assert "fig04_series_and_ranks" in copied.figures("ranks")
+    copied.config["figures"]["font_size"] = 7
+    assert copied.jobs("ranks") == ["ranks/collect", "ranks/draw.fig01_idealised", "ranks/draw.others"]
+    before, mine = cached(copied), copied.results / "ranks/figures/mine.png"
+    shutil.copy(copied.results / "ranks/figures/fig04_series_and_ranks.png", mine)
+    copied.config["datasets"]["New"] = copied.config["datasets"].pop("A")
+    copied.config["ranks"]["ensembles"] = ["New"]
+    copied.run("ranks")
+    assert cached(copied) == {
+        path: time for path, time in before.items() if "ranks-fields" not in str(path) or path.name[0] == "A"
+    }
+    assert "fig04_series_and_ranks" not in copied.figures("ranks")
+    assert [path.name for path in copied.results.glob("ranks/data/ranks_*")] == ["ranks_New.nc"]
+    assert not list(copied.results.glob("cache/steps/ranks/*.[AB].*"))
+    assert mine.exists()
 
 
-def test_after_all_that_a_clean_run_on_one_core_gives_the_same_numbers(workflow, tmp_path):
-    clean = Workflow(tmp_path, workflow.config, env=workflow.env)
-    clean.run(RANKS, COMPOUND, cores=1)
-    assert_same_numbers(workflow, clean)
-
-
-def test_a_figure_setting_redraws_only_and_a_dropped_ensemble_leaves_nothing_behind(workflow):
-    workflow.run("compound", "ranks")
-    assert "fig04_series_and_ranks" in workflow.figures("ranks")
-    workflow.config["figures"]["font_size"] = 7
-    assert workflow.jobs("compound") == ["draw"]
-    (workflow.results / "ranks/figures/mine.txt").write_text("a file of the user's")
-    workflow.config["ranks"]["ensembles"] = ["B"]
-    assert workflow.jobs("ranks") == ["catalogue", "draw", "ranks_summary"]
-    assert "fig04_series_and_ranks" not in workflow.figures("ranks")
-    assert not (workflow.results / "ranks/data/ranks_A.nc").exists()
-    assert (workflow.results / "ranks/figures/mine.txt").exists()
-
-
-def test_redraw_needs_neither_the_archive_nor_the_cache(workflow):
-    figures = workflow.figures("compound")
-    for folder in ("A", "B", "results/cache", "results/compound/figures", "results/ranks"):
-        shutil.rmtree(workflow.folder / folder)
-    assert workflow.jobs("redraw") == ["redraw"]
-    assert workflow.figures("compound") == figures != []
-
-
-def small_ensemble(folder, members, shape=(4, 6)):
-    rng = np.random.default_rng(1)
-    paths = [
-        write_cmip(folder / "A", "tas", warm(rng, 480, *shape), 1955, member=f"r{n + 1}i1p1f1") for n in range(members)
+def test_a_target_runs_only_what_it_needs(finished, tmp_path):
+    workflow = Workflow(tmp_path, finished.config)
+    assert workflow.jobs("results/ranks/figures/fig01_idealised.pdf") == [
+        "ranks/draw.fig01_idealised",
+        "ranks/idealised",
     ]
-    write_raw(folder / "observed.nc", "tas", warm(rng, 480, *shape) - 280, 1955)
-    datasets = {"A": {"files": f"{folder}/A/*.nc"}, "O": {"files": f"{folder}/observed.nc"}}
-    return Workflow(folder, {"datasets": datasets, "ranks": {"ensembles": "A", "observations": "O"}}), paths
+    assert workflow.jobs("results/ranks/data/ranks_B.nc") == [
+        *("ranks/catalogue", "ranks/evaluate.B", "ranks/read.B.0", "ranks/read.O@observed.0")
+    ]
+    assert "do not allow ranks/data/ranks_C.nc" in workflow.run("results/ranks/data/ranks_C.nc", ok=False)
+    assert "has no figure fig99" in workflow.run("results/ranks/figures/fig99.png", ok=False)
 
 
-def test_a_bad_member_stops_the_run_and_the_others_stay_cached(tmp_path):
-    workflow, paths = small_ensemble(tmp_path, 4)
-    paths[1].write_bytes(paths[1].read_bytes()[:9000])
-    output = workflow.run(RANKS, ok=False)
-    assert f"member r2i1p1f1: {paths[1]}: cannot be read" in output
-    before = cached(workflow)
-    assert len(before) == 3
-    workflow.config["datasets"]["A"]["exclude"] = "r2i1p1f1"
-    workflow.run(RANKS, "ingest")
-    assert cached(workflow) == before
-    assert "r2i1p1f1,,excluded,by the config" in (workflow.results / "audit.csv").read_text()
+def test_a_partial_target_and_then_a_wider_one(tmp_path):
+    workflow = Workflow(tmp_path, {"datasets": {"unused": {"files": "*.nc"}}})
+    workflow.run("results/scorecard.csv")
+    workflow.config["ecs"] = {"changes": {"process.cloud": {"mean": 0.27, "sd": 0.25}}}
+    workflow.run(workflow.numbers("ecs"))
+    assert workflow.jobs("results/scorecard.csv") == ["synthesis/scorecard"]
+    scores = pd.read_csv(workflow.results / "scorecard.csv").query("analysis == 'ecs'")
+    assert workflow.table("ecs", "posterior")["p50"][0] == pytest.approx(2.92, abs=0.01)
+    assert workflow.table("ecs", "posterior")["p50"][0] in scores["ours"].to_numpy()
 
 
-def test_a_killed_run_is_finished_by_the_next(tmp_path):
-    workflow, _ = small_ensemble(tmp_path, 60, (24, 36))
-    silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen(
-        workflow.command("run", RANKS, "--cores", 1), cwd=tmp_path, start_new_session=True, **silent
+def test_looking_changes_nothing_and_delete_all_output_deletes_all(copied):
+    def listing():
+        return {path: path.stat().st_mtime_ns for path in copied.results.rglob("*")}
+
+    copied.run("compound")
+    before = listing()
+    assert "results/compound/figures/fig01_frequencies.pdf" in copied.run("compound", "--summary")
+    copied.config["compound"]["historical"] = [1961, 1990]
+    for option in ("--list-rules", "--dry-run", "--summary"):
+        copied.run("compound", option)
+    assert listing() == before
+    copied.config["compound"]["historical"] = [1960, 1990]
+    copied.run("compound", "--delete-all-output")
+    assert not [
+        path
+        for path in listing()
+        if path.is_file() and "compound" in str(path.relative_to(copied.results)) and path.suffix != ".log"
+    ]
+
+
+def test_every_file_behind_a_users_function_counts(tmp_path):
+    for model, warmth in (("M", 0), ("N", 1)):
+        write_cmip(tmp_path / "models", "tas", np.full((24, 4, 6), 280 + warmth), 2000, model=model)
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code/own.py").write_text(
+        "from factors import FACTOR\ndef x(tas):\n    return tas.mean() * FACTOR + float(open('offset' + '.txt').read())\n"
     )
-    while process.poll() is None and len(list(workflow.results.glob("cache/A/*/*.nc"))) < 3:
-        time.sleep(0.005)
-    os.killpg(process.pid, signal.SIGSTOP)
-    assert "Another run is using results" in workflow.run(RANKS, ok=False)
-    os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
-    before = cached(workflow)
-    assert 3 <= len(before) < 60
+    own = {"function": "code/own.py:x", "variables": "tas", "years": [2000, 2001], "observed": {"value": 1, "sd": 1}}
+    config = {"datasets": {"D": {"files": "models/*.nc"}}, "constraints": {"ensembles": "D", "own": {"X": own}}}
+    workflow = Workflow(tmp_path, config)
+    for factor, offset in ((1, 0), (2, 0), (2, 5)):
+        (tmp_path / "code/factors.py").write_text(f"FACTOR = {factor}")
+        (tmp_path / "offset.txt").write_text(str(offset))
+        workflow.run("results/constraints/data/models_D.nc")
+        assert list(workflow.data("constraints", "models_D")["own_X"]) == [280 * factor + offset, 281 * factor + offset]
+    assert workflow.jobs("results/constraints/data/models_D.nc") == []
+
+
+def test_a_links_target_and_a_shapefiles_other_parts_count(tmp_path):
+    workflow = tiny_workflow(tmp_path, "A")
+    link = next(tmp_path.glob("A/*r1i1*"))
+    (tmp_path / "store/A").mkdir(parents=True)
+    link.symlink_to(link.rename(tmp_path / "store/A" / link.name))
+    geopandas.GeoSeries([shapely.box(0, -50, 170, 50)], crs=4326).to_file(tmp_path / "region.shp")
+    workflow.config["ranks"]["region"] = {"file": "region.shp"}
     workflow.run(RANKS)
-    assert before.items() <= cached(workflow).items()
-    assert not list(workflow.results.rglob("*.partial"))
-    (tmp_path / "clean").mkdir()
-    clean = Workflow(tmp_path / "clean", workflow.config)
-    clean.run(RANKS)
-    assert_same_numbers(workflow, clean)
-
-
-def test_one_bad_model_of_many_is_excluded_and_odd_names_stay_text(tmp_path):
-    workflow, _ = small_ensemble(tmp_path, 2)
-    rng = np.random.default_rng(2)
-    for number in (1, 2):
-        write_cmip(
-            tmp_path / "A",
-            "tas",
-            warm(rng, 480) * (1 if number == 1 else 9),
-            1955,
-            model="Bad",
-            member=f"r{number}i1p1f1",
-        )
-    odd = "=a $b_{c}$ <i>/../x; 'y'"
-    workflow.config["datasets"][odd] = {"files": "A/*_M_*.nc"}
-    workflow.config["ranks"]["ensembles"] = ["A", odd]
-    assert "Excluded: A, Bad, member r2i1p1f1" in workflow.run(RANKS)
-    assert list(workflow.table("ranks", "summary")["ensemble"]) == ["M", f"'{odd}"]
-    assert len(list(workflow.results.glob("ranks/data/ranks_*.nc"))) == 2
+    write_member(tmp_path / "store", "A", 1, seed=1)
+    assert workflow.jobs(RANKS) == REEVALUATE_A
+    (tmp_path / "region.prj").write_text(pyproj.CRS(4269).to_wkt("WKT1_ESRI"))
+    assert workflow.jobs(RANKS) == ["ranks/evaluate.A", "ranks/summary"]

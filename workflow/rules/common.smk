@@ -6,33 +6,36 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from climrepro.config import READING_ANALYSES, read_config
+from climrepro.config import READING_ANALYSES
 from climrepro.core.errors import ClimreproError, ConfigError
 from climrepro.core.ownership import ANALYSES
 from climrepro.paths import WORKFLOW
 from climrepro.pipeline import publishing, steps
-from climrepro.pipeline.jobs import failures
+from climrepro.pipeline.jobs import ERROR_MARK, failures
 from climrepro.pipeline.packs import record_of
 from climrepro.pipeline.run import Run
 
 PYTHON = sys.executable.strip("'")
-CONFIG_FILES = [Path(path) for path in workflow.overwrite_configfiles or []]
 
 
 @contextmanager
 def plain_errors():
-    """Snakemake would show a traceback."""
+    """Snakemake would show a traceback or, once jobs have run, swallow the message of sys.exit."""
     try:
         yield
-    except ConfigError as error:
-        sys.exit(f"The config has a fault:\n{error}")
     except (ClimreproError, OSError) as error:
-        sys.exit(f"climrepro error: {error}")
+        print(
+            "The config has a fault:\n" if isinstance(error, ConfigError) else ERROR_MARK,
+            error,
+            sep="",
+            file=sys.stderr,
+        )
+        sys.exit(1)
 
 
 with plain_errors():
-    read_config(CONFIG_FILES if workflow.is_main_process else [])
-    RUN = Run(config, workflow.is_main_process, workflow.modifier.namespace or "")
+    files = [Path(path) for path in workflow.overwrite_configfiles or []]
+    RUN = Run(config, workflow.is_main_process, workflow.modifier.namespace or "", files)
 CONFIG, RESULTS = RUN.config, RUN.results
 if not IS_MODULE:
     # Jobs get the config from the run, and must not even parse a file that may be half edited.

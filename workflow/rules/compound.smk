@@ -91,3 +91,4 @@ rule compound_summary:
 rule compound:
     input:
         lambda _: published("compound"),
+        lambda _: config_file(),

@@ -60,3 +60,4 @@ rule constraints_summary:
 rule constraints:
     input:
         lambda _: published("constraints"),
+        lambda _: config_file(),

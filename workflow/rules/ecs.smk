@@ -24,3 +24,4 @@ rule ecs_assess:
 rule ecs:
     input:
         lambda _: published("ecs"),
+        lambda _: config_file(),

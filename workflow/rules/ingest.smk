@@ -124,7 +124,7 @@ rule cache_folder:
 checkpoint catalogue:
     input:
         needs_of(catalogue),
-        ancient(str(steps.cache_folder(RESULTS, "{analysis}"))),
+        str(steps.cache_folder(RESULTS, "{analysis}")),
     output:
         pack("{analysis}/catalogue"),
     log:
@@ -176,3 +176,4 @@ rule audit:
 rule ingest:
     input:
         result("audit.csv"),
+        lambda _: config_file(),

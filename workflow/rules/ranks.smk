@@ -91,3 +91,4 @@ rule ranks_summary:
 rule ranks:
     input:
         lambda _: published("ranks"),
+        lambda _: config_file(),

@@ -2,10 +2,6 @@
 
 import os
 
-import yaml
-
-from climrepro.core.ownership import CONFIG_HEADING
-
 SOURCES = {"ranks": ranks_source, "constraints": constraints_source, "compound": compound_source}
 SUMMARIES = {"audit.csv": audit, "scorecard.csv": scorecard, "index.html": page}
 COPY = "{PYTHON:q} -I -S {params.arguments:q}"
@@ -74,24 +70,16 @@ def copy_arguments(wildcards, input, output):
 
 
 @cache
-def config_text():
-    return CONFIG_HEADING + yaml.safe_dump(
-        CONFIG.as_used(), sort_keys=False, allow_unicode=True, default_flow_style=None
-    )
-
-
-@cache
 def config_file():
-    """Every result brings it up to date, unless it is the very file that the run was started with."""
+    """Each run writes it when it starts. The named targets ask for it too, for a module and for an idle run."""
     path = RESULTS / "config.yaml"
-    if RUN.redrawing or (path.exists() and any(path.samefile(given) for given in CONFIG_FILES)):
-        return []
     with plain_errors():
+        if not RUN.keeps_config():
+            return []
         publishing.require_writable(RESULTS)
-        publishing.require_ours(RESULTS, "config.yaml")
-    if not path.is_file() or path.read_bytes() != config_text().encode():
+    if not path.is_file() or path.read_text(encoding="utf-8", errors="replace") != RUN.config_text():
         force(path)
-    return [ancient(str(path))]
+    return [str(path)]
 
 
 rule config_as_used:
@@ -99,7 +87,7 @@ rule config_as_used:
         result("config.yaml"),
     localrule: True
     params:
-        text=lambda wildcards, output: config_text(),
+        text=lambda wildcards, output: RUN.config_text(),
         temporary=result(".config.yaml.partial"),
     shell:
         "printf %s {params.text:q} > {params.temporary:q} && mv {params.temporary:q} {output:q}"
@@ -126,7 +114,6 @@ checkpoint collect:
 rule data_file:
     input:
         copies("data", "{}.nc"),
-        lambda _: config_file(),
     output:
         result("{analysis}/data/{name}.nc"),
     localrule: True
@@ -139,7 +126,6 @@ rule data_file:
 rule table:
     input:
         copies("tables", "{}.csv", "provenance/{}.json"),
-        lambda _: config_file(),
     output:
         result("{analysis}/tables/{name}.csv"),
         result("{analysis}/tables/provenance/{name}.json"),
@@ -153,7 +139,6 @@ rule table:
 rule figure:
     input:
         copies("figures", "{}.png", "{}.pdf"),
-        lambda _: config_file(),
     output:
         report(
             result("{analysis}/figures/{name}.png"),
@@ -173,7 +158,6 @@ rule figure:
 rule summary_file:
     input:
         summary_source,
-        lambda _: config_file(),
         # The page links to all of these.
         lambda w: [result("audit.csv"), result("scorecard.csv")] if w.file == "index.html" else [],
         [lambda w, analysis=analysis: published(analysis) if w.file == "index.html" else [] for analysis in ANALYSES],

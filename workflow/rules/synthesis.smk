@@ -85,4 +85,5 @@ rule page:
 rule synthesis:
     input:
         lambda _: published("synthesis"),
+        lambda _: config_file(),
         result("scorecard.csv"),

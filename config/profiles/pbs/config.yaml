@@ -21,3 +21,5 @@ local-cores: 2
 retries: 2
 latency-wait: 60
 keep-going: true
+# Short jobs that are ready together share one place in the queue.
+group-components: {ranks: 4, figures: 4}

@@ -4,7 +4,7 @@ import os
 from collections.abc import Container, Iterator
 from pathlib import Path
 
-from climrepro.core.errors import ConfigError, MachineError, NotAvailable
+from climrepro.core.errors import ClimreproError, MachineError, NotAvailable
 from climrepro.core.notes import listed
 from climrepro.core.ownership import is_cached_field, is_ours
 from climrepro.pipeline.packs import notes_in, read_file, record_of
@@ -37,7 +37,7 @@ def require_ours(results: Path, name: str) -> None:
     if not os.path.lexists(path) or is_ours(path):
         return
     if not (path.is_file() and (not path.stat().st_size or path.parent.name == "provenance")):
-        raise ConfigError(
+        raise ClimreproError(
             f"{path} is in the way: climrepro did not write it, or it was changed since. It was left as it is. "
             "Move or delete it, or choose another `results`."
         )
@@ -46,7 +46,7 @@ def require_ours(results: Path, name: str) -> None:
 def require_writable(folder: Path) -> None:
     existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
     if not existing.is_dir():
-        raise ConfigError(f"{existing} is in the way of the folder {folder}. Move it, or choose another `results`.")
+        raise ClimreproError(f"{existing} is in the way of the folder {folder}. Move it, or choose another `results`.")
     if not os.access(existing, os.W_OK | os.X_OK):
         raise MachineError(existing, "written", "permission is denied, or the file system is read-only")
 

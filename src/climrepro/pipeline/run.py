@@ -10,20 +10,25 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
+import yaml
+
 from climrepro.archive.find.listing import fingerprint, require_files
-from climrepro.config import load_config
-from climrepro.core.errors import ConfigError
-from climrepro.core.files import remove_partial
+from climrepro.config import load_config, read_config
+from climrepro.core.errors import ClimreproError
+from climrepro.core.files import atomic, remove_partial
 from climrepro.core.names import digest
-from climrepro.core.ownership import ANALYSES
+from climrepro.core.ownership import ANALYSES, CONFIG_HEADING
+from climrepro.pipeline.publishing import require_ours
 
 
 class Run:
     """The main process passes its config and listings to its jobs in the environment variable `variable`."""
 
-    def __init__(self, values: Mapping[str, Any], is_main: bool, namespace: str) -> None:
+    def __init__(self, values: Mapping[str, Any], is_main: bool, namespace: str, config_files: list[Path]) -> None:
+        self._config_files = config_files
         self.variable, self.is_main = f"CLIMREPRO_RUN_{digest(namespace)[:8]}", is_main
         if is_main:
+            read_config(config_files)  # Snakemake lets a key that is written twice pass.
             self.config = load_config(values)
             self._fixed: dict[str, Any] = {
                 "config": self.config.as_used(),
@@ -54,6 +59,19 @@ class Run:
             self._share()
         return bool(self._fixed["reread"])
 
+    def config_text(self) -> str:
+        return CONFIG_HEADING + yaml.safe_dump(
+            self.config.as_used(), sort_keys=False, allow_unicode=True, default_flow_style=None
+        )
+
+    def keeps_config(self) -> bool:
+        """Whether this run writes `results/config.yaml`. It leaves alone the very file that it was started with."""
+        path = self.results / "config.yaml"
+        if self.redrawing or (path.exists() and any(path.samefile(given) for given in self._config_files)):
+            return False
+        require_ours(self.results, path.name)
+        return True
+
     def begin(self) -> None:
         """Hold the results folder until this process ends, however it ends, and clear what a killed run left."""
         (self.results / "cache").mkdir(parents=True, exist_ok=True)
@@ -61,7 +79,7 @@ class Run:
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise ConfigError(
+            raise ClimreproError(
                 f"Another run is using {self.results}. Wait for it, or choose another `results`."
             ) from None
         except OSError:
@@ -69,6 +87,9 @@ class Run:
         for pattern in ("cache/steps/*", *(f"{name}/**" for name in ANALYSES)):
             for folder in (self.results, *self.results.glob(pattern)):
                 remove_partial(folder, "")
+        if self.keeps_config():
+            with atomic(self.results / "config.yaml") as temporary:
+                temporary.write_text(self.config_text(), encoding="utf-8")
 
     def _share(self) -> None:
         os.environ[self.variable] = base64.b64encode(zlib.compress(json.dumps(self._fixed).encode())).decode()

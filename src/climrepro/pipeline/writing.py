@@ -18,6 +18,8 @@ from climrepro.pipeline.jobs import Job
 from climrepro.pipeline.packs import files_in, read_file
 from climrepro.pipeline.tables import as_text, table_files
 
+_NO_COUNT = -127
+
 
 def save(job: Job, results: Results) -> None:
     job.notes += results.notes
@@ -47,8 +49,12 @@ def write_netcdf(dataset: xr.Dataset, path: Path) -> None:
             encoding[name]["dtype"] = "S1"
         elif name in dataset.coords or str(name).endswith("_bnds"):
             encoding[name]["_FillValue"] = None
+        elif variable.dtype.kind == "i" and {"lat", "lon"} <= set(variable.dims):
+            encoding[name]["_FillValue"] = _NO_COUNT
+    # CDO allows a field one dimension besides its grid, and a second if that is unlimited, like time.
+    unlimited = {v.dims[0] for v in dataset.variables.values() if v.dims[2:] == ("lat", "lon")}
     with writing_netcdf(path):
-        dataset.drop_encoding().to_netcdf(path, engine="netcdf4", encoding=encoding)
+        dataset.drop_encoding().to_netcdf(path, engine="netcdf4", encoding=encoding, unlimited_dims=unlimited)
 
 
 def csv_of(frame: pd.DataFrame) -> bytes:
@@ -59,9 +65,14 @@ def csv_of(frame: pd.DataFrame) -> bytes:
 
 def load_data(source: Path | bytes) -> xr.Dataset:
     dataset = xr.load_dataset(source, engine="netcdf4", decode_times=False, decode_timedelta=False)
-    return dataset.assign(
-        {name: held.astype(str) for name, held in dataset.variables.items() if held.dtype.kind == "O"}
-    )
+    labels = {name: held.astype(str) for name, held in dataset.variables.items() if held.dtype.kind == "O"}
+    # Decoding turns whole numbers that have a fill value into floats.
+    counts = {
+        name: held.astype(int)
+        for name, held in dataset.variables.items()
+        if held.encoding.get("_FillValue") == _NO_COUNT
+    }
+    return dataset.assign(labels | counts)
 
 
 class Stored(Mapping[str, xr.Dataset]):
