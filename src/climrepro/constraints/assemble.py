@@ -9,9 +9,25 @@ from climrepro import published
 from climrepro.constraints.fits import Observation
 from climrepro.constraints.needs import all_predictors
 from climrepro.constraints.settings import ConstraintsSettings, Observed
-from climrepro.core.errors import DataError
+from climrepro.core.errors import ConfigError, DataError
 from climrepro.core.names import model_key
-from climrepro.core.notes import Note
+from climrepro.core.notes import Note, listed
+
+
+def checked_models(models: pd.DataFrame, settings: ConstraintsSettings, notes: list[Note]) -> pd.DataFrame:
+    """A caller's table of models, with a note for each column that is not used."""
+    if not len(models):
+        return models
+    if lacking := [name for name in ("ensemble", "model", "ECS") if name not in models]:
+        raise DataError(f"The models need the column {lacking[0]!r}, but have only {listed(models.columns)}.")
+    if models[["ensemble", "model"]].isna().any(axis=None):
+        raise DataError("Some of the models have no `ensemble` or no `model`. Name them.")
+    if len(twice := models[models.duplicated(["ensemble", "model"])]):
+        raise DataError(f"The model {twice['model'].iloc[0]} is listed twice in one ensemble. Keep one row.")
+    known = ["ensemble", "model", "ECS", *all_predictors(settings.own), "source", "index"]
+    for name in (name for name in models if name not in known):
+        notes.append(Note("left out", f"The column {name!r} is none of the paper's predictors, nor under `own`"))
+    return models.astype({"ensemble": str, "model": str})
 
 
 def model_table(computed: pd.DataFrame, settings: ConstraintsSettings) -> pd.DataFrame:
@@ -37,6 +53,9 @@ def model_table(computed: pd.DataFrame, settings: ConstraintsSettings) -> pd.Dat
 
 def own_column(table: pd.DataFrame, own: pd.DataFrame, name: str, path: str, notes: list[Note]) -> list[float]:
     """For each row of the table of models, the `x` that a user's table gives it by `ensemble` and `model`."""
+    if lacking := [column for column in ("model", "x") if column not in own]:
+        raise DataError(f"{path}: the table of {name} needs the column {lacking[0]!r}.")
+    own = own.assign(ensemble=own["ensemble"].fillna("") if "ensemble" in own else "")
     values = {(row.ensemble.casefold(), model_key(row.model)): (row.model, row.x) for row in own.itertuples()}
     keys = [
         (ensemble.casefold(), model_key(model))
@@ -51,8 +70,10 @@ def own_column(table: pd.DataFrame, own: pd.DataFrame, name: str, path: str, not
 
 
 def observations(measured: Mapping[str, float], settings: ConstraintsSettings) -> list[Observation]:
-    rows = []
-    for name, predictor in all_predictors(settings.own).items():
+    rows, predictors = [], all_predictors(settings.own)
+    if unknown := measured.keys() - predictors.keys():
+        raise ConfigError(f"measured: {min(unknown)!r} is no predictor; use one of {', '.join(predictors)}")
+    for name, predictor in predictors.items():
         printed = published.observations().get(name, {})
         given = settings.observed.get(name) or (settings.own[name].observed if name in settings.own else Observed())
         fallback = (

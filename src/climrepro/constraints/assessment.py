@@ -10,14 +10,14 @@ import pandas as pd
 import xarray as xr
 
 from climrepro.constraints import skill
-from climrepro.constraints.assemble import model_table, observations, own_column
+from climrepro.constraints.assemble import checked_models, model_table, observations, own_column
 from climrepro.constraints.combined import Combined, combine
 from climrepro.constraints.families import weigher
 from climrepro.constraints.fits import Fit, FitRow, describe_fits
 from climrepro.constraints.measure import model_values
 from climrepro.constraints.outputs import GREGORY, MEANINGS
 from climrepro.constraints.settings import PAPER_CONSTRAINTS, ConstraintsSettings
-from climrepro.core.errors import NotAvailable
+from climrepro.core.errors import ConfigError, NotAvailable
 from climrepro.core.names import model_key, slug
 from climrepro.core.notes import Note, optional
 from climrepro.core.provenance import Provenance, one_origin
@@ -63,13 +63,20 @@ def assess(
         if isinstance(models, pd.DataFrame)
         else pd.concat([pd.DataFrame(), *map(model_values, datasets)], ignore_index=True)
     )
-    method = checked(ConstraintsSettings, {"ensembles": list(dict.fromkeys(computed.get("ensemble", [])))} | settings)
+    method = checked(
+        ConstraintsSettings, {"ensembles": list(dict.fromkeys(map(str, computed.get("ensemble", []))))} | settings
+    )
     provenance = Provenance.of([*datasets, *(measured or {}).values()], method.model_dump(mode="json"))
     if method.published_ensembles():
         one_origin([("constraints.ensembles", provenance.synthetic), ("the published table", False)])
         provenance.inputs.append(PUBLISHED)
-    results, table, weigh = Results(), model_table(computed, method), weigher(method)
+    results, weigh = Results(), weigher(method)
+    if isinstance(models, pd.DataFrame):
+        computed = checked_models(models, method, results.notes)
+    table = model_table(computed, method)
     for name, own in (own_tables or {}).items():
+        if name not in method.own:
+            raise ConfigError(f"own_tables: {name!r} needs an entry under `own`, with its observed value.")
         provenance.inputs.append(path := str(method.own[name].table))
         table[name] = own_column(table, own, name, path, results.notes)
     ensembles = {str(name): frame for name, frame in table.groupby("ensemble", sort=False)}

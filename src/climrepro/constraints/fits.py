@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from climrepro.constraints.families import weigher
 from climrepro.constraints.outputs import MEANINGS, cf_units
 from climrepro.constraints.regression import Line, constrained, fit_line
-from climrepro.constraints.settings import ConstraintsSettings, Observed
+from climrepro.constraints.settings import Observed, checked_keys
 from climrepro.constraints.skill import Weigh
 from climrepro.core.arrays import Array
 from climrepro.core.errors import DataError
@@ -20,6 +20,7 @@ from climrepro.core.results import along
 from climrepro.core.settings import checked
 
 ECS_AXIS = np.linspace(-2, 12, 701)
+_KEYS = ("weight_by_family", "families")
 
 
 class Observation(NamedTuple):
@@ -113,10 +114,8 @@ def constrain(x: ArrayLike, ecs_values: ArrayLike, observed: float, sd: float, *
     xarray.Dataset
         `best`, the mean; `low` and `high`, the 66% range; `r2`, `p`, `slope` and `intercept`; and `pdf` along `ecs`.
     """
-    method, seen = (
-        checked(ConstraintsSettings, settings, "ensembles", "observations"),
-        checked(Observed, {"value": float(observed), "sd": float(sd)}),
-    )
+    method = checked_keys(settings, *_KEYS)
+    seen = checked(Observed, {"value": float(observed), "sd": float(sd)})
     columns = [_by_model(values, name) for values, name in ((x, "x"), (ecs_values, "ecs_values"))]
     if any(isinstance(column.index, pd.RangeIndex) for column in columns) or columns[0].index.equals(columns[1].index):
         if len(columns[0]) != len(columns[1]):
@@ -127,6 +126,8 @@ def constrain(x: ArrayLike, ecs_values: ArrayLike, observed: float, sd: float, *
         columns = [column.set_axis(labels) for column in columns]
     elif not all(column.index.is_unique for column in columns):
         raise DataError("The models' labels repeat, so x and ecs_values cannot be matched. Give each model its own.")
+    if method.weight_by_family and pd.api.types.is_numeric_dtype(columns[0].index):
+        raise DataError("`weight_by_family` needs the models' names. Give them as the labels of x or ecs_values.")
     about, name = getattr(x, "attrs", {}), str(getattr(x, "name", None) or "x")
     table = pd.DataFrame({"x": columns[0], "ECS": columns[1]}).rename_axis("model").reset_index().astype({"model": str})
     table = table.assign(source="given", index=np.arange(1, len(table) + 1))
@@ -134,7 +135,7 @@ def constrain(x: ArrayLike, ecs_values: ArrayLike, observed: float, sd: float, *
         "x", about.get("long_name", name), about.get("units", ""), seen.value or 0.0, seen.sd or 0.0, "given"
     )
     fit = Fit.of(observation, "models", table, weigher(method))
-    result = describe_fits([fit], fit.points["x"].to_numpy(), Provenance(settings))
+    result = describe_fits([fit], fit.points["x"].to_numpy(), Provenance(method.model_dump(include=set(_KEYS))))
     return result.squeeze("ensemble").assign_attrs(constraint=name)
 
 

@@ -13,6 +13,7 @@ from climrepro.constraints.needs import Runs
 from climrepro.constraints.outputs import MEANINGS, cf_units
 from climrepro.constraints.predictors import PREDICTORS, Predictor
 from climrepro.constraints.sensitivity import gregory, one_member
+from climrepro.constraints.settings import Span
 from climrepro.core.errors import ConfigError, DataError, NotAvailable
 from climrepro.core.fields import Field, Variables, field_of
 from climrepro.core.names import slug
@@ -21,7 +22,7 @@ from climrepro.core.provenance import Provenance
 from climrepro.core.quantities import QUANTITIES
 from climrepro.core.requests import Request
 from climrepro.core.results import along
-from climrepro.core.settings import Period
+from climrepro.core.settings import Period, checked
 from climrepro.core.time.axis import full_axis
 
 Sources = Variables | Sequence[Variables]
@@ -72,6 +73,7 @@ def predictor(
     if chosen.bias and observed is None:
         raise NotAvailable(f"{chosen.name} is measured against an observed field; pass one as `observed`")
     used: list[Field] = []
+    years = checked(Span, {"years": years}).years
     requests = {r.variable: r._replace(years=years or r.years) for r in chosen.requests}
     arguments = [_loader(fields, requests, gaps, chosen.ocean, used)]
     if chosen.bias and observed is not None:
@@ -145,6 +147,9 @@ def _loader(sources: Sources, requests: Mapping[str, Request], gaps: bool, ocean
         used.extend(found)
         pieces = (field.read(0, field.steps_in(request.years)) for field in found)
         values = reduce(lambda best, other: np.where(np.isnan(best), other, best), pieces)
+        if not gaps and (empty := np.isnan(values).reshape(len(values), -1).all(axis=1).sum()):
+            first, last = request.years
+            raise NotAvailable(f"{variable} has no values in {empty} of its {request.step}s in {first}-{last}")
         axis = full_axis(request.step, request.years[0] * 12, request.years[1] * 12 + 11, found[0].axis.calendar)
         return MonthlyField(values, axis, found[0].grid, found[0].levels)
 

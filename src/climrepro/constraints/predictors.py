@@ -71,6 +71,8 @@ def bri(data: Fields) -> float:
 @_predictor("Temperature variability Ψ", "K", (1880, 2014), Request("tas", "year", space="mean"))
 def cox(data: Fields) -> float:
     """Cox et al. (2018): Ψ = sd / sqrt(-ln ρ) in detrended windows. As in the paper, the last is left out."""
+    if len(data["tas"].values) <= PSI_WINDOW:
+        raise NotAvailable(f"it needs more than {PSI_WINDOW} years, the length of its windows")
     windows = sliding_window_view(data["tas"].values.astype(float), PSI_WINDOW)[:-1].T
     residuals = windows - windows.mean(axis=0) - linear_trend(windows)
     squares = (residuals**2).sum(axis=0)

@@ -7,16 +7,16 @@ import xarray as xr
 
 from climrepro.constraints import needs
 from climrepro.constraints.outputs import MEANINGS
-from climrepro.constraints.settings import ConstraintsNeeds
+from climrepro.constraints.settings import checked_keys
 from climrepro.core.arrays import Array
 from climrepro.core.errors import DataError, NotAvailable
 from climrepro.core.fields import Field, Variables, field_of
 from climrepro.core.provenance import Provenance
-from climrepro.core.settings import checked
 from climrepro.core.time.trends import linear_trend
 
 # Real controls reach about 4 W m-2; a flux of the wrong sign gives hundreds.
 MAX_CONTROL_IMBALANCE = 15.0
+_KEYS = ("gregory_years", "min_gregory_years")
 
 
 def gregory(abrupt: Variables, control: Variables, **settings: int) -> xr.Dataset:
@@ -40,7 +40,7 @@ def gregory(abrupt: Variables, control: Variables, **settings: int) -> xr.Datase
     xarray.Dataset
         `ecs`, `forcing`, `feedback` and `r2`, and the yearly `warming` and `imbalance`.
     """
-    method = checked(ConstraintsNeeds, settings, "ensembles", "observations")
+    method = checked_keys(settings, *_KEYS)
     (years, run, fields), (held, base, more) = _series(abrupt, "abrupt"), _series(control, "control")
     length = min(years.size, method.gregory_years)
     if length < min(method.min_gregory_years, method.gregory_years):
@@ -76,7 +76,8 @@ def gregory(abrupt: Variables, control: Variables, **settings: int) -> xr.Datase
         },
         {"year": np.arange(1, length + 1)},
     ).assign(warming=("year", warming), imbalance=("year", imbalance))
-    return MEANINGS.describe(result, "Gregory regression", Provenance.of([*fields, *more], settings).attributes())
+    provenance = Provenance.of([*fields, *more], method.model_dump(include=set(_KEYS)))
+    return MEANINGS.describe(result, "Gregory regression", provenance.attributes())
 
 
 def one_member(field: Field) -> Field:
@@ -95,7 +96,7 @@ def _series(run: Variables, role: str) -> tuple[Array, Array, Sequence[Field]]:
     fields = []
     for request in needs.of_gregory(flux):
         field = one_member(field_of(run, request.variable, f"{request.variable} of the {role} run"))
-        field = field.in_units("K" if field.name == "tas" else "W m-2") if field.units else field
+        field = field.in_units("K" if request.variable == "tas" else "W m-2") if field.units else field
         fields.append(field.reduced(request).in_steps("year"))
     years = fields[0].axis.years
     if (np.diff(years) != 1).any() or any(not np.array_equal(field.axis.years, years) for field in fields):

@@ -1,11 +1,12 @@
 """The `constraints` section of the config."""
 
-from collections.abc import Iterable
-from typing import Literal, Self
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from climrepro.core.settings import OneOrMore, Section, Years
+from climrepro.core.errors import ConfigError
+from climrepro.core.settings import OneOrMore, Section, Years, checked
 
 PAPER_CONSTRAINTS = ("BRI", "COX", "LIP", "SHD", "SHL", "SHS", "SU", "TIH", "TII", "VOL", "ZHA")
 Published = Literal["CMIP5", "CMIP6"]
@@ -33,6 +34,12 @@ class Observed(Section):
     """The value; by default from your files, else the published one."""
     sd: float | None = Field(None, ge=0)
     """Its standard error; by default the published one."""
+
+
+class Span(Section):
+    """The years of a predictor."""
+
+    years: Years | None = None
 
 
 class OwnConstraint(Section):
@@ -134,3 +141,10 @@ class ConstraintsSettings(ConstraintsNeeds):
     def published_ensembles(self) -> list[str]:
         default = [] if self.ensembles else ["CMIP5", "CMIP6"]
         return sorted({*(default if self.published is None else self.published), *self.add_to.values()})
+
+
+def checked_keys(keywords: Mapping[str, Any], *used: str) -> ConstraintsSettings:
+    """The keywords of a function that uses only some keys. Any other would be ignored, so it is refused."""
+    if idle := keywords.keys() & ConstraintsSettings.model_fields.keys() - set(used):
+        raise ConfigError(f"{min(idle)}: this key has no effect here. The function takes {' and '.join(used)}.")
+    return checked(ConstraintsSettings, keywords)
