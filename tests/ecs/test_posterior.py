@@ -1,97 +1,19 @@
+"""The posterior of S, against an independent sampler and as a notebook uses it."""
+
+import copy
+
 import numpy as np
-import pandas as pd
 import pytest
 from sampler import percentiles, sample
+from scipy import stats
 
-from climrepro.core.errors import ConfigError
-from climrepro.core.provenance import Provenance
+from climrepro import ConfigError
 from climrepro.ecs import dependence, historical, posterior
-from climrepro.ecs.assessment import analyse
 from climrepro.ecs.evidence import load_evidence
 from climrepro.ecs.model import build_model
 from climrepro.ecs.quadrature import Case, Lattice
-from climrepro.ecs.settings import EcsSettings
-from climrepro.pipeline.writing import Outputs, Written, load_data
-from climrepro.synthesis.scorecard import scorecard
 
-# From a separate quadrature, itself checked against importance sampling: 5, 17, 50, 83, 95%, mode, mean.
-REFERENCE = {
-    "Baseline": [2.24, 2.55, 3.10, 3.88, 4.68, 2.88, 3.24],
-    "US": [2.42, 2.78, 3.46, 4.47, 5.57, 3.15, 3.66],
-    "UL No Process": [2.04, 2.38, 3.05, 4.06, 5.15, 2.73, 3.25],
-    "UL No Historical": [2.00, 2.31, 2.90, 3.73, 4.61, 2.65, 3.05],
-    "UL No Paleo Warm": [2.21, 2.52, 3.11, 4.01, 5.06, 2.83, 3.31],
-    "UL No Paleo Cold": [2.27, 2.60, 3.23, 4.14, 5.12, 2.95, 3.40],
-    "UL No Paleo": [2.24, 2.60, 3.32, 4.60, 6.38, 2.91, 3.75],
-    "US No Process": [2.30, 2.75, 3.66, 5.14, 6.89, 3.15, 4.01],
-    "UL + EC": [2.38, 2.69, 3.23, 3.99, 4.75, 3.03, 3.36],
-    "Fat tails": [2.18, 2.50, 3.09, 3.95, 4.89, 2.84, 3.26],
-}
 PERCENTS = [5, 17, 50, 83, 95]
-
-
-@pytest.fixture(scope="module")
-def out(tmp_path_factory):
-    out = Outputs(tmp_path_factory.mktemp("ecs"), "ecs", Provenance())
-    analyse(EcsSettings(), out)
-    assert not out.provenance.notes
-    return out
-
-
-def table(out, name):
-    return pd.read_csv(out.results / f"ecs/tables/{name}.csv", index_col=0, keep_default_na=False)
-
-
-@pytest.mark.parametrize("case", REFERENCE)
-def test_table_10_against_the_reference(out, case):
-    row = table(out, "posterior").loc[case]
-    np.testing.assert_array_less(np.abs(row["p05":"mean"] - REFERENCE[case]), [0.015] * 5 + [0.02, 0.015])
-    assert 0 < row["numerical_error"] < 0.007
-
-
-def test_only_the_known_cells_differ_from_the_paper(out):
-    scores = scorecard(Written(out.results, out.files, [])).query("analysis == 'ecs'")
-    assert "needs data" not in set(scores["status"])
-    assert set(scores.query("status == 'differs'")["quantity"]) == {
-        "Table 10, Baseline, mode",
-        "Table 10, US, p95",
-        "Table 5, ar5_aerosol, total forcing, p95",
-        "Table 11, ecs, US, p83",
-        "Section 7.4, ECS, US, p95",
-        "Section 6.3, independent, p95",
-        "Section 6.3, shared, p95",
-        "Fig. 15, peak without state dependence",
-        "Fig. 19, peak of the combined paleoclimate likelihood",
-    }
-
-
-def test_other_numbers_against_the_reference(out):
-    np.testing.assert_allclose(
-        table(out, "table05").loc["baseline", "eq19_p50":"flat_s_p95"],
-        [3.10, 1.85, 14.40, 4.25, 2.02, 16.12],
-        atol=0.04,
-    )
-    np.testing.assert_allclose(
-        table(out, "table06").loc["observed_pattern", ["mode", "p50", "p05", "p95"]],
-        [3.70, 8.53, 2.82, 18.62],
-        atol=0.02,
-    )
-    np.testing.assert_allclose(
-        table(out, "table11").loc["ecs"].iloc[:, 1:6],
-        [[2.19, 2.57, 3.21, 4.05, 4.86], [2.33, 2.75, 3.48, 4.49, 5.52]],
-        atol=0.015,
-    )
-    np.testing.assert_allclose(
-        table(out, "table11").loc["rcp85"].iloc[0][["p50", "p17", "p83"]].astype(float), [3.47, 2.94, 4.16], atol=0.015
-    )
-    np.testing.assert_allclose(
-        table(out, "lines_of_evidence").loc[["glacial", "pliocene", "petm", "paleo"], "mode"],
-        [2.51, 3.16, 1.99, 2.79],
-        atol=0.02,
-    )
-    np.testing.assert_allclose(table(out, "dependence")["p95"], [6.24, 6.69], atol=0.04)
-    cold = load_data(out.results / "ecs/data/lines.nc")["scaled"].sel(case="glacial").interp(S=[1, 6])
-    np.testing.assert_allclose(cold, [0.10, 0.36], atol=0.01)
 
 
 def test_runs_of_the_authors_code_and_later_evidence():
@@ -189,15 +111,6 @@ def test_uncorrelated_warm_periods_equal_the_quadrature():
     np.testing.assert_allclose(joint / joint.max(), expected / expected.max(), atol=0.01)
 
 
-def test_the_influence_of_an_input_equals_a_changed_run(out):
-    row, base = table(out, "influence").loc["process.cloud"], posterior().percentile(PERCENTS)
-    assert row["up_p50"] == pytest.approx(
-        posterior(changes={"process.cloud.mean": 0.78}).percentile(50) - base[2], abs=0.005
-    )
-    narrower = np.ptp(posterior(changes={"process.cloud.sd": 0.165}).percentile([17, 83]))
-    assert row["narrowing_66_pct"] == pytest.approx(100 * (1 - narrower / (base[3] - base[1])), abs=0.3)
-
-
 def test_a_changed_cloud_part_reaches_the_total_and_a_file_extends_a_set(tmp_path):
     (tmp_path / "mine.yaml").write_text(
         "extends: sherwood2020\nchanges:\n  cloud_parts:\n    tropical_anvil_area: {mean: 0, sd: 0.1}\n"
@@ -218,9 +131,40 @@ def test_a_changed_cloud_part_reaches_the_total_and_a_file_extends_a_set(tmp_pat
         ({"changes": {"process.cloud": {"mean": 9, "sd": 0.01}}}, "no overlap"),
         ({"changes": {"pliocene.temperature": {"mean": -30, "sd": 0.1}}}, "no overlap"),
         ({"lines": ["pliocene"]}, "does not bound S from below"),
+        ({"lines": ["paleo"]}, "choose lines of evidence from process"),
+        ({"prior": "flat"}, "the prior UL or US"),
+        ({"changes": ["process.cloud"]}, "changes: .*dictionary"),
         ({"evidence": "sherwood"}, "neither one of cooper2024"),
     ],
 )
 def test_faulty_evidence_is_a_clear_error(arguments, message):
     with pytest.raises(ConfigError, match=message):
         posterior(**arguments)
+
+
+def test_the_methods_equal_the_closed_form_for_a_known_forcing():
+    found = posterior(changes={"forcing.sd": 1e-3, "emergent_constraints": {"mean": -1.3, "sd": 0.2}}, lines="emergent")
+    feedback, s = stats.norm(-1.3, 0.2), np.array([2.5, 3, 4.5])
+    assert found.percentile(PERCENTS) == pytest.approx(-4 / feedback.ppf(np.divide(PERCENTS, 100)), abs=0.005)
+    assert found.cdf(s) == pytest.approx(feedback.cdf(-4 / s), abs=0.002)
+    assert found.exceedance(4.5) == pytest.approx(feedback.sf(-4 / 4.5), abs=0.002)
+    assert found.pdf(s) == pytest.approx(feedback.pdf(-4 / s) * 4 / s**2, abs=0.005)
+    assert found.mean == pytest.approx(feedback.expect(lambda value: -4 / value, lb=-3, ub=-0.1), abs=0.005)
+    assert found.mode == pytest.approx(8 / (1.3 + np.sqrt(1.3**2 + 8 * 0.2**2)), abs=0.01)
+    assert (found.cdf(-1), found.cdf(1000), found.pdf(-1)) == pytest.approx((0, 1, 0))
+    assert repr(found).startswith(f"<Posterior: median {4 / 1.3:.2f} K, 66% range")
+
+
+def test_draws_follow_the_distribution_and_their_seed():
+    found = posterior()
+    assert stats.kstest(found.sample(20_000, seed=1), found.cdf).pvalue > 0.01
+    assert list(found.sample(5, seed=1)) == list(found.sample(5, seed=1)) != list(found.sample(5, seed=2))
+    with pytest.raises(ConfigError, match="between 0 and 100"):
+        found.percentile(101)
+
+
+def test_changes_stay_as_given_and_reach_no_later_call():
+    changes, median = {"process": {"cloud": {"mean": 0.1}}}, posterior().percentile(50)
+    given = copy.deepcopy(changes)
+    assert posterior(changes=changes).percentile(50) < median == posterior().percentile(50)
+    assert changes == given

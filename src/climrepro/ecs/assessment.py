@@ -48,6 +48,10 @@ def assess(models: pd.DataFrame | None = None, **settings: Any) -> Results:
         Tables such as `posterior` (Table 10), and the datasets `posterior`, `inputs`, `historical`, `lines`,
         `related`, `influence` and `evidence_sets`.
     """
+    if not isinstance(models, pd.DataFrame | None):
+        raise ConfigError(
+            f"models: pass a pandas.DataFrame, not {type(models).__name__}. Read a file with pandas first."
+        )
     method = checked(EcsSettings, settings)
     evidence = load_evidence(method.evidence, method.changes)
     model = build_model(evidence)

@@ -8,10 +8,12 @@ import pandas as pd
 from scipy.special import ndtr
 
 from climrepro.core.arrays import Array
+from climrepro.core.settings import checked
 from climrepro.ecs.density import PERCENTILES
 from climrepro.ecs.evidence import Evidence, Fit, load_evidence
 from climrepro.ecs.model import QUICK_AEROSOL_POINTS, Model, build_model, with_fat_tails
 from climrepro.ecs.quadrature import BASELINE_LINES, Case, Posterior, solve
+from climrepro.ecs.settings import EcsSettings
 
 
 def _without(*lines: str) -> tuple[str, ...]:
@@ -66,7 +68,8 @@ def posterior(
         Of S in K, with `percentile`, `cdf`, `exceedance`, `pdf`, `sample`, `mean`, `mode` and the numerical `error`.
         Its `ecs` is the same for the equilibrium sensitivity.
     """
-    loaded = load_evidence(evidence, changes)
+    method = checked(EcsSettings, {"evidence": str(evidence), "changes": changes})
+    loaded, lines = load_evidence(method.evidence, method.changes), [lines] if isinstance(lines, str) else lines
     model = build_model(loaded, QUICK_AEROSOL_POINTS)
     if fat_tails:
         model = with_fat_tails(model, loaded)

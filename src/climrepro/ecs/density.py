@@ -23,12 +23,16 @@ class Summary(NamedTuple):
     mean: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Density:
     """`masses` sum to 1 and lie between `log_edges`; the last bin may end early, at a prior's limit."""
 
     log_edges: Array
     masses: Array
+
+    def __repr__(self) -> str:
+        low, median, high = self.percentile([17, 50, 83])
+        return f"<{type(self).__name__}: median {median:.2f} K, 66% range {low:.2f}-{high:.2f} K>"
 
     @property
     def values(self) -> Array:

@@ -36,7 +36,7 @@ class Case(NamedTuple):
     prior: Literal["UL", "US"] = "UL"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Posterior(Density):
     """The distribution of S. `error` is how far a percentile moved in the last doubling of the resolution."""
 
