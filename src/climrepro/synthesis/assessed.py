@@ -5,12 +5,26 @@ import pandas as pd
 import xarray as xr
 
 from climrepro.core.arrays import Array
-from climrepro.core.errors import NotAvailable
+from climrepro.core.errors import DataError, NotAvailable
 from climrepro.core.provenance import SYNTHETIC, Provenance
 from climrepro.core.results import Results
 from climrepro.ecs.density import Density, Summary, diagonal_sums, on_lattice
 from climrepro.ecs.outputs import percentiles
 from climrepro.synthesis.outputs import EXTENSION, MEANINGS
+
+# The function behind each dataset that is joined here, and a variable that tells it from the others.
+_SOURCES = {
+    "posterior": ("ecs", "joint"),
+    "inputs": ("ecs", "emergent_sd"),
+    "constraints": ("constraints", "model_ecs"),
+}
+
+
+def check_datasets(**datasets: xr.Dataset) -> None:
+    for name, dataset in datasets.items():
+        analysis, variable = _SOURCES[name]
+        if not (isinstance(dataset, xr.Dataset) and variable in dataset):
+            raise DataError(f"`{name}` must be the dataset of that name: {analysis}.assess(...).data[{name!r}].")
 
 
 def assessed(posterior: xr.Dataset, likelihood: Array | float = 1.0) -> Density:
@@ -38,6 +52,7 @@ def rebuilt_constraints(posterior: xr.Dataset, inputs: xr.Dataset, constraints: 
     Results
         The table and the dataset `rebuilt_constraints`.
     """
+    check_datasets(posterior=posterior, inputs=inputs, constraints=constraints)
     if SYNTHETIC in constraints.attrs:
         raise NotAvailable("the models are synthetic, and the assessment is real")
     if "best" not in constraints or not (constraints["best"] > 0).any():

@@ -10,12 +10,12 @@ import xarray as xr
 from climrepro.compound.outputs import MEMBER_FREQUENCIES
 from climrepro.compound.uncertainty import split_uncertainty
 from climrepro.core.arrays import weighted_mean
-from climrepro.core.errors import NotAvailable
+from climrepro.core.errors import ConfigError, NotAvailable
 from climrepro.core.grids.grid import Grid
 from climrepro.core.grids.regions import region_weights
 from climrepro.core.provenance import SYNTHETIC, Provenance
 from climrepro.core.results import Results, along
-from climrepro.core.settings import Region, checked
+from climrepro.core.settings import Region, checked, region_name
 from climrepro.synthesis.outputs import EXTENSION, MEANINGS
 from climrepro.synthesis.settings import SynthesisSettings
 
@@ -56,12 +56,17 @@ def adequate_projections(
     method = checked(SynthesisSettings, settings)
     if not partitions:
         raise NotAvailable("it needs two ensembles that reach a warming level")
+    region = checked(Region, {"srex": region} if isinstance(region, str) else dict(region))
+    # A partition whose grid misses the region has said so, and holds the mean over all cells.
+    labels = {str(label) for partition in partitions for label in partition["regional_region"].to_numpy()}
+    if others := labels - {region.label, region_name(None)}:
+        raise ConfigError(f"region: the partitions were made for {min(others)}. Give their `storyline_region`.")
     members = MEMBER_FREQUENCIES.rows(partitions).dropna()
     names = list(members["ensemble"].unique())
     mapped = {r.attrs["ensemble"]: r for r in reversed(evaluations) if "adequate" in r and r.attrs["ensemble"] in names}
     if len({SYNTHETIC in result.attrs for result in (*partitions, *evaluations)}) > 1:
         raise NotAvailable("one of ranks and compound is synthetic, and the other real")
-    areas = {name: _adequate_area(result, Region.model_validate(region)) for name, result in mapped.items()}
+    areas = {name: _adequate_area(result, region) for name, result in mapped.items()}
     adequacy = pd.DataFrame({"ensemble": names, "adequate_area_pct": [areas.get(name, np.nan) for name in names]})
     if adequacy["adequate_area_pct"].isna().all():
         raise NotAvailable("none of the compound ensembles has a rank map of the region")

@@ -14,7 +14,7 @@ from climrepro.core.provenance import SYNTHETIC, Provenance
 from climrepro.core.results import Results, Table, along
 from climrepro.core.settings import checked
 from climrepro.ranks.verdicts import Bias
-from climrepro.synthesis.assessed import assessed
+from climrepro.synthesis.assessed import assessed, check_datasets
 from climrepro.synthesis.outputs import EXTENSION, MEANINGS
 from climrepro.synthesis.settings import SynthesisSettings
 
@@ -56,6 +56,7 @@ def models_on_one_axis(
         The tables `models` and `hot_models`, and the dataset `sensitivity_axis`.
     """
     method, results, sources = checked(SynthesisSettings, settings), Results(), [posterior, constraints]
+    check_datasets(posterior=posterior, constraints=constraints)
     if SYNTHETIC in constraints.attrs:
         raise NotAvailable("the models are synthetic, and the assessment is real")
     models = _MODELS.rows([constraints]).rename(columns={"ecs": "ECS"})

@@ -1,0 +1,112 @@
+"""Projections from only the ensembles whose rank maps are adequate in a region."""
+
+import numpy as np
+import pytest
+import xarray as xr
+
+from climrepro import ConfigError, NotAvailable, compound, plotting, ranks, synthesis
+
+LAT, LON = np.arange(-75.0, 90, 30), np.arange(15.0, 360, 30)
+REGION = {"lat": [0, 60], "lon": [0, 60]}
+# The region's cells that are adequate, as (lat, lon). Its southern row holds 57.7% of its area.
+ADEQUATE = {"A": [(15, 15), (15, 45), (45, 15)], "B": [(15, 15), (15, 45)], "C": [(45, 15), (45, 45)]}
+SOUTH = 100 * np.sin(np.radians(30)) / np.sin(np.radians(60))
+EVENT = {"drivers": [{"variable": "pr", "period": "year", "tail": "low", "percentile": 30}]}
+
+
+def ensemble(rng, mean, trend, units):
+    years = np.arange(1950, 2100)
+    values = mean + trend * (years - 1950)[:, None, None] + rng.standard_normal((5, years.size, LAT.size, LON.size))
+    return xr.DataArray(values, {"member": range(5), "year": years, "lat": LAT, "lon": LON}, attrs={"units": units})
+
+
+@pytest.fixture(scope="module")
+def projections():
+    rng = np.random.default_rng(2)
+    fields = {
+        name: {"tas": ensemble(rng, 288, 0.03, "K"), "pr": ensemble(rng, 9, -0.004 * number, "mm/day")}
+        for number, name in enumerate("ABCD")
+    }
+    return {name: compound.project(dataset, EVENT, name=name, grid=30) for name, dataset in fields.items()}
+
+
+@pytest.fixture(scope="module")
+def given(projections):
+    """D has no rank map."""
+    tas, evaluations = ensemble(np.random.default_rng(3), 288, 0, "K"), []
+    for name, cells in ADEQUATE.items():
+        evaluations.append(result := ranks.evaluate(tas[1:], tas[0].drop_vars("member"), name=name))
+        result["adequate"][:] = 0
+        for lat, lon in cells:
+            result["adequate"].loc[{"case": "whole", "lat": lat, "lon": lon}] = 1
+    return [compound.partition(list(projections.values()), storyline_region=REGION)], evaluations, REGION
+
+
+def expected(projections, names, level):
+    """The mean, U_IV, U_MD and the share of the latter."""
+    fields = [projections[name]["future_frequency"].sel(level=level, lat=[15, 45], lon=[15, 45]) for name in names]
+    members = np.mean(fields, axis=-1) @ [SOUTH / 100, 1 - SOUTH / 100]
+    internal, model = np.sqrt(members.var(axis=1, ddof=1).mean()), members.mean(axis=1).std(ddof=1)
+    return [members.mean(), internal, model, 100 * model / (model + internal)]
+
+
+def test_the_adequate_area_and_the_projections(given, projections):
+    results = synthesis.adequate_projections(*given)
+    adequacy, table = results.tables["regional_adequacy"], results.tables["adequate_projections"]
+    np.testing.assert_allclose(adequacy["adequate_area_pct"], [50 + SOUTH / 2, SOUTH, 100 - SOUTH, np.nan], rtol=1e-5)
+    assert list(adequacy["adequate"]) == [1, 1, 0, 0]
+    assert table[["level", "selection", "ensembles", "names"]].values.tolist() == [
+        [level, *chosen] for level in (2, 3) for chosen in (("all", 4, "A; B; C; D"), ("adequate", 2, "A; B"))
+    ]
+    np.testing.assert_allclose(
+        table.loc[:, "mean_frequency":"model_share_pct"],
+        [expected(projections, names, level) for level in (2, 3) for names in ("ABCD", "AB")],
+        rtol=1e-4,
+    )
+    variables = results.data["adequate_projections"].variables.values()
+    assert all(v.attrs["long_name"] and (v.dtype.kind not in "fi" or v.attrs["units"]) for v in variables)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_one_adequate_ensemble_has_no_model_spread_and_none_no_projection(given, projections):
+    one, none = (
+        synthesis.adequate_projections(*given, min_adequate_pct=share).tables["adequate_projections"].iloc[1]
+        for share in (70, 90)
+    )
+    assert list(one["mean_frequency":"model_share_pct"]) == pytest.approx(
+        expected(projections, "A", 2), rel=1e-4, nan_ok=True
+    )
+    assert none["ensembles"] == 0 and np.isnan(none["mean_frequency"])
+
+
+def test_an_ensembles_first_map_counts(given):
+    partitions, evaluations, region = given
+    second = evaluations[2].assign_attrs(ensemble="A")
+    adequacy = synthesis.adequate_projections(partitions, [*evaluations, second], region).tables["regional_adequacy"]
+    assert adequacy["adequate_area_pct"][0] == pytest.approx(50 + SOUTH / 2)
+
+
+def test_the_figure(given, projections):
+    left, middle, right = plotting.adequate_projections(
+        synthesis.adequate_projections(*given).data["adequate_projections"]
+    ).axes
+    assert left.containers[0].datavalues == pytest.approx([50 + SOUTH / 2, SOUTH, 100 - SOUTH, 0])
+    for points, bars, names in zip(middle.containers, right.containers, ("ABCD", "AB"), strict=True):
+        mean, _, spread, share = np.transpose([expected(projections, names, level) for level in (2, 3)])
+        ends = np.array(points.lines[2][0].get_segments())[..., 1]
+        np.testing.assert_allclose(ends.T, [100 * (mean - spread), 100 * (mean + spread)], rtol=1e-4)
+        np.testing.assert_allclose(bars.datavalues, share, rtol=1e-4)
+
+
+def test_what_is_lacking_or_wrong_is_named(given):
+    partitions, evaluations, region = given
+    with pytest.raises(NotAvailable, match="two ensembles"):
+        synthesis.adequate_projections([], evaluations, region)
+    with pytest.raises(NotAvailable, match="has a rank map"):
+        synthesis.adequate_projections(partitions, [], region)
+    with pytest.raises(ConfigError, match="min_adequate_pct"):
+        synthesis.adequate_projections(*given, min_adequate_pct=101)
+    with pytest.raises(ConfigError, match="give one of lat"):
+        synthesis.adequate_projections(partitions, evaluations, {"lon": [0, 60]})
+    with pytest.raises(ConfigError, match="partitions were made for 0 to 60°N, 0 to 60°E"):
+        synthesis.adequate_projections(partitions, evaluations, "CEU")
