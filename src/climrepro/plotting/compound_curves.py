@@ -4,9 +4,9 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
-from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
+from climrepro.plotting.figure import Figure
 from climrepro.plotting.style import (
     GREEN,
     GREY,

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from matplotlib.figure import Figure
 
 from climrepro.core.errors import NotAvailable
 from climrepro.core.grids.grid import Grid
+from climrepro.plotting.figure import Figure
 from climrepro.plotting.maps import Map, around, extent_of, grid_of
 from climrepro.plotting.style import WIDTH, Datasets, colour_of, figure_of, letter, several, short
 

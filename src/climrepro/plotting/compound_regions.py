@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from climrepro.plotting.compound_maps import bar
+from climrepro.plotting.figure import Figure
 from climrepro.plotting.maps import Map, around, extent_of, grid_of
 from climrepro.plotting.style import (
     BLUE,
@@ -61,12 +61,13 @@ def concurrent(result: xr.Dataset) -> Figure:
     return figure
 
 
-@figure_of(f"{_ANALYSED} for an event across regions.", "vine_model_mean")
+@figure_of(
+    f"{_ANALYSED} for an event across regions.",
+    "vine_model_mean",
+    members="The positions of those that serve as the observations, one in each panel.",
+)
 def vine_test(result: xr.Dataset, members: Sequence[int] = (0,)) -> Figure:
-    """Draw a vine copula fitted to one member against the whole ensemble (Fig. 8).
-
-    `members` are the positions of those that serve as the observations, one in each panel.
-    """
+    """Draw a vine copula fitted to one member against the whole ensemble (Fig. 8)."""
     count = len(members)
     figure, axes = panels(1, 1, 3, 4.6) if count == 1 else panels((count + 1) // 2, 2, 2.6, sharey=True)
     for ax, member in zip(axes.flat, members, strict=False):

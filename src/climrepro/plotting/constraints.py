@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from climrepro.core.errors import NotAvailable
+from climrepro.plotting.figure import Figure
 from climrepro.plotting.style import (
     BLUE,
     GREY,
@@ -152,9 +152,13 @@ def out_of_sample(overview: xr.Dataset) -> Figure:
     return figure
 
 
-@figure_of("A result of `constraints.gregory`, or a run's dataset `models_<ensemble>`.", "imbalance")
+@figure_of(
+    "A result of `constraints.gregory`, or a run's dataset `models_<ensemble>`.",
+    "imbalance",
+    models="The names of those to show, among the models of a run.",
+)
 def gregory(result: xr.Dataset, models: Sequence[str] | None = None) -> Figure:
-    """Draw each model's net flux against its warming. `models` chooses among those of a run."""
+    """Draw each model's net flux against its warming."""
     if "model" not in result.dims:
         result = result.rename(ecs="ECS", forcing="forcing_4xCO2").expand_dims(model=[""])
     names = list(models or result["ECS"].dropna("model")["model"].to_numpy())

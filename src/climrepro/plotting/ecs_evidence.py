@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
+from climrepro.plotting.figure import Figure
 from climrepro.plotting.style import (
     BLUE,
     GREEN,
@@ -90,7 +90,7 @@ def cloud_feedbacks(inputs: xr.Dataset) -> Figure:
     return _bars(rows, labels, colours, rows["sd"], "Cloud feedback (W m⁻² K⁻¹)")
 
 
-@figure_of(assessed("inputs", "lines"), "process")
+@figure_of(assessed("inputs", "lines"), "process", "warm_climates")
 def process_evidence(inputs: xr.Dataset, lines: xr.Dataset) -> Figure:
     """Draw the net feedback from process evidence and from emergent constraints, and S from the first (Fig. 8)."""
     figure, ((left, middle, right),) = panels(1, 3, 2.2)

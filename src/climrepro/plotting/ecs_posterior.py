@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from climrepro.plotting.ecs_evidence import DENSITY, FEEDBACK, QUANTITIES, S_LABEL, Curve, assessed, curves, summary_of
+from climrepro.plotting.figure import Figure
 from climrepro.plotting.style import (
     BLUE,
     GREEN,
@@ -28,7 +28,7 @@ AR5_LIKELY = (1.5, 4.5)
 WARMING_BY_1986_2005 = 0.6
 
 
-@figure_of(assessed("posterior", "lines"), "joint")
+@figure_of(assessed("posterior", "lines"), "joint", "warm_climates")
 def posterior(posterior: xr.Dataset, lines: xr.Dataset) -> Figure:
     """Draw the baseline distribution of S beside each line of evidence (Fig. 20)."""
     row = summary_of(posterior).loc["Baseline"]

@@ -7,10 +7,10 @@ import matplotlib as mpl
 import numpy as np
 import xarray as xr
 from matplotlib.colors import BoundaryNorm, ListedColormap, LogNorm
-from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from climrepro.core.errors import ConfigError
+from climrepro.plotting.figure import Figure
 from climrepro.plotting.maps import Map, extent_of, grid_of
 from climrepro.plotting.ranks_series import axis_label, envelope
 from climrepro.plotting.style import WIDTH, Datasets, colour_of, figure_of, letter, several, short
@@ -21,12 +21,13 @@ _ROW_HEIGHT = 2.15
 _GRIDDED = "A result of `ranks.evaluate` on a grid"
 
 
-@figure_of(f"{_GRIDDED}, or a list of them.", "adequate")
+@figure_of(
+    f"{_GRIDDED}, or a list of them.",
+    "adequate",
+    case="One or several of whole, early, late, common_period, first_members and relaxed_threshold.",
+)
 def rank_maps(results: Datasets, case: str | Sequence[str] = "whole") -> Figure:
-    """Map where the observations lie too often outside the ensemble, or in its centre (Figs. 5 to 7).
-
-    `case` is one or several of whole, early, late, common_period, first_members and relaxed_threshold.
-    """
+    """Map where the observations lie too often outside the ensemble, or in its centre (Figs. 5 to 7)."""
     shown = [(result, name) for result in several(results) for name in ([case] if isinstance(case, str) else case)]
     if unknown := [name for result, name in shown if name not in result["case"]]:
         raise ConfigError(f"case: {unknown[0]!r} is none of {', '.join(shown[0][0]['case'].to_numpy())}.")

@@ -6,8 +6,8 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
 
+from climrepro.plotting.figure import Figure
 from climrepro.plotting.style import (
     PALETTE,
     Datasets,

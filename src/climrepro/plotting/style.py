@@ -3,24 +3,21 @@
 import inspect
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import wraps
 from itertools import count, product
-from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
 
-import matplotlib.style
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.colors import is_color_like
-from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
 from climrepro.core.errors import ConfigError, DataError
 from climrepro.core.provenance import SYNTHETIC
 from climrepro.core.settings import checked
+from climrepro.plotting.figure import Figure, journal_style
 from climrepro.plotting.settings import FigureSettings
 
 WIDTH = 7.2
@@ -33,13 +30,14 @@ GREY = "#777777"
 Datasets = xr.Dataset | Sequence[xr.Dataset]
 _STAMP_INCHES = 0.2
 _COLOURS: ContextVar[dict[str, str]] = ContextVar("colours")
+_LOOK = inspect.Parameter("look", inspect.Parameter.VAR_KEYWORD)
 _SHARED_DOCSTRING = """
 
 Parameters
 ----------
 {data} : xarray.Dataset
     {source}
-**look
+{keywords}**look
     `font_size`, `dpi` and `colours`, as in the config's section `figures`.
 
 Returns
@@ -48,38 +46,47 @@ matplotlib.figure.Figure
 """
 
 
-def figure_of(source: str, needs: str) -> Callable[[Callable[..., Figure]], Callable[..., Figure]]:
-    """Make a drawing function public. It takes results from `source`, which must hold the variable `needs`.
+def figure_of(source: str, *needs: str, **keywords: str) -> Callable[[Callable[..., Figure]], Callable[..., Figure]]:
+    """Make a drawing function public. It takes results from `source`, each holding its variable of `needs`.
 
-    The figure gets the journal style, its final layout, and a stamp if it shows synthetic data.
+    `keywords` describe its other arguments. The figure gets the journal style, its final layout, and a stamp if it
+    shows synthetic data.
     """
 
     def decorate(draw: Callable[..., Figure]) -> Callable[..., Figure]:
         signature = inspect.signature(draw)
+        parameters = list(signature.parameters.values())
 
         @wraps(draw)
         def drawn(*data: Datasets, **options: Any) -> Figure:
             look = checked(FigureSettings, {key: options.pop(key) for key in set(options) - set(signature.parameters)})
             if wrong := [colour for colour in look.colours.values() if not is_color_like(colour)]:
                 raise ConfigError(f"figures.colours: {wrong[0]!r} is no colour. Use a name such as teal, or '#0072B2'.")
-            results = several(next(iter(signature.bind(*data, **options).arguments.values())))
-            if not results or not all(isinstance(result, xr.Dataset) and needs in result for result in results):
-                raise DataError(f"{draw.__name__} needs a Dataset with {needs!r}. {source}")
+            arguments = signature.bind(*data, **options).arguments
+            results: list[xr.Dataset] = []
+            for parameter, variable in zip(parameters, needs, strict=False):
+                given = arguments[parameter.name]
+                given = several(given) if parameter.annotation == Datasets else [given]
+                if not given or not all(isinstance(result, xr.Dataset) and variable in result for result in given):
+                    raise DataError(
+                        f"{draw.__name__} needs a Dataset with {variable!r} as `{parameter.name}`. {source}"
+                    )
+                results += given
             _COLOURS.set(dict(look.colours))
             with journal_style(look):
                 figure = draw(*data, **options)
                 _finish(figure, look, any(SYNTHETIC in result.attrs for result in results))
             return figure
 
-        names = ", ".join(name for name, given in signature.parameters.items() if given.default is given.empty)
-        drawn.__doc__ = inspect.cleandoc(draw.__doc__ or "") + _SHARED_DOCSTRING.format(data=names, source=source)
+        names = ", ".join(parameter.name for parameter in parameters[: len(needs)])
+        described = "".join(f"{name} : optional\n    {meaning}\n" for name, meaning in keywords.items())
+        drawn.__doc__ = inspect.cleandoc(draw.__doc__ or "") + _SHARED_DOCSTRING.format(
+            data=names, source=source, keywords=described
+        )
+        vars(drawn)["__signature__"] = signature.replace(parameters=[*parameters, _LOOK])
         return drawn
 
     return decorate
-
-
-def journal_style(look: FigureSettings) -> AbstractContextManager[None]:
-    return matplotlib.style.context([Path(__file__).with_name("journal.mplstyle"), {"font.size": look.font_size}])
 
 
 def several(results: Datasets) -> list[xr.Dataset]:
@@ -99,6 +106,7 @@ def _finish(figure: Figure, look: FigureSettings, synthetic: bool) -> None:
         figure.suptitle(title, color=RED, weight="bold")
     plain_log_ticks(figure)
     # The layout is found once, in our style, so that every format is alike.
+    figure.look = look
     figure.set_dpi(look.dpi)
     figure.draw_without_rendering()
     figure.set_layout_engine("none")

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
-from matplotlib.figure import Figure
 
 from climrepro.plotting.ecs_evidence import DENSITY, FEEDBACK, LIKELIHOOD, S_LABEL, summary_of
+from climrepro.plotting.figure import Figure
 from climrepro.plotting.style import (
     BLUE,
     GREEN,
