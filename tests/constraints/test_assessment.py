@@ -120,6 +120,23 @@ def test_the_combined_constraint(paper):
     assert set(paper.tables["combined"]["constraints"]) == {"BRI COX LIP SHD SHS SU TIH TII VOL ZHA"}
 
 
+def test_copies_within_a_family_change_no_range():
+    copied = pd.concat([mine(), mine()[:1].assign(model="m0-copy")])
+    weighted = constraints.assess(copied, weight_by_family=True, families={"first": "m0*"}).tables
+    plain, columns = constraints.assess(mine()).tables, ["best", "low", "high"]
+    for name in ("constraints", "combined"):
+        np.testing.assert_allclose(weighted[name][columns], plain[name][columns])
+
+
+def test_the_headline_compares_only_the_constraints_that_all_ensembles_have():
+    results = constraints.assess(pd.concat([mine(), mine(ensemble="later", ECS=1.2 * mine()["ECS"], ZHA=np.nan)]))
+    best = predict(*points(results, "VOL", "mine")[:2], -25)[0]
+    np.testing.assert_allclose(
+        results.tables["headline"][["constraints", "mean_best", "best_change_pct", "width_change_pct"]],
+        [[1, best, 0, 0], [1, 1.2 * best, 20, 20]],
+    )
+
+
 def test_the_config_wins_over_a_measured_value_and_that_over_the_published():
     measured, given = {"VOL": xr.DataArray(-20.0), "ZHA": xr.DataArray(-2.0)}, {"VOL": {"value": 0}, "ZHA": {"sd": 0}}
     results = constraints.assess(mine(), measured, observed=given)

@@ -77,6 +77,14 @@ def test_without_a_land_fraction_the_continents_are_left_out(model):
 
     plain, amazon, pacific = constraints.predictor("SHD", {"wap": model["wap"]}).item(), shd(310, -12), shd(230, -12)
     assert amazon == plain < pacific / 2
+    assert shd(270, 12) > 2 * plain, "Central America fills less than half of its cell"
+
+
+def test_a_field_on_another_grid_is_interpolated_bilinearly(model):
+    ta = model["ta"]
+    expected = EXPECTED["SHS"](model | {"ta": 0.75 * ta + 0.25 * ta.roll(lon=-1)}, None)
+    found = constraints.predictor("SHS", model | {"ta": ta.assign_coords(lon=ta["lon"] - 5)})
+    assert found.item() == pytest.approx(expected, rel=2e-5)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from baseline import data
 from sampler import draw
 from scipy import stats
 
+from climrepro.ecs import posterior
 from climrepro.ecs.evidence import load_evidence
 
 S = np.array([1, 1.5, 2, 2.5, 3, 4, 6, 9])[:, None]
@@ -75,3 +76,11 @@ def test_process_and_paleoclimate_evidence(rng):
     np.testing.assert_allclose(
         lines["scaled"].sel(case="historical"), data("historical")["scaled"].sel(case="observed_pattern"), atol=0.01
     )
+
+
+def test_a_state_dependence_above_zero_amplifies_the_petm(rng):
+    found = posterior(changes={"petm.state_dependence": {"mean": 0.5, "sd": 0.1}}, prior="US", lines="petm")
+    forcing, ecs = rng.normal(4, 0.3, SIZE), S * rng.normal(1.06, 0.2, SIZE)
+    doublings = np.log2(rng.normal(2400, 700, SIZE).clip(1e-9) / 900) * rng.normal(1.4, 0.2, SIZE)
+    expected = stats.norm.pdf(doublings * forcing / (forcing / ecs - rng.normal(0.5, 0.1, SIZE)), 5, 2).mean(axis=1)
+    np.testing.assert_allclose(found.pdf(S[:, 0]) / found.pdf(S[1, 0]), expected / expected[1], atol=0.015)

@@ -14,17 +14,24 @@ SOUTH = 100 * np.sin(np.radians(30)) / np.sin(np.radians(60))
 EVENT = {"drivers": [{"variable": "pr", "period": "year", "tail": "low", "percentile": 30}]}
 
 
-def ensemble(rng, mean, trend, units):
+def ensemble(rng, mean, trend, units, members=5):
     years = np.arange(1950, 2100)
-    values = mean + trend * (years - 1950)[:, None, None] + rng.standard_normal((5, years.size, LAT.size, LON.size))
-    return xr.DataArray(values, {"member": range(5), "year": years, "lat": LAT, "lon": LON}, attrs={"units": units})
+    values = (
+        mean + trend * (years - 1950)[:, None, None] + rng.standard_normal((members, years.size, LAT.size, LON.size))
+    )
+    return xr.DataArray(
+        values, {"member": range(members), "year": years, "lat": LAT, "lon": LON}, attrs={"units": units}
+    )
 
 
 @pytest.fixture(scope="module")
 def projections():
     rng = np.random.default_rng(2)
     fields = {
-        name: {"tas": ensemble(rng, 288, 0.03, "K"), "pr": ensemble(rng, 9, -0.004 * number, "mm/day")}
+        name: {
+            "tas": ensemble(rng, 288, 0.03, "K", 4 + number),
+            "pr": ensemble(rng, 9, -0.004 * number, "mm/day", 4 + number),
+        }
         for number, name in enumerate("ABCD")
     }
     return {name: compound.project(dataset, EVENT, name=name, grid=30) for name, dataset in fields.items()}
@@ -45,9 +52,10 @@ def given(projections):
 def expected(projections, names, level):
     """The mean, U_IV, U_MD and the share of the latter."""
     fields = [projections[name]["future_frequency"].sel(level=level, lat=[15, 45], lon=[15, 45]) for name in names]
-    members = np.mean(fields, axis=-1) @ [SOUTH / 100, 1 - SOUTH / 100]
-    internal, model = np.sqrt(members.var(axis=1, ddof=1).mean()), members.mean(axis=1).std(ddof=1)
-    return [members.mean(), internal, model, 100 * model / (model + internal)]
+    regional = [field.values.mean(axis=-1) @ [SOUTH / 100, 1 - SOUTH / 100] for field in fields]
+    means, variances = np.transpose([(members.mean(), members.var(ddof=1)) for members in regional])
+    internal, model = np.sqrt(variances.mean()), means.std(ddof=1)
+    return [means.mean(), internal, model, 100 * model / (model + internal)]
 
 
 def test_the_adequate_area_and_the_projections(given, projections):
@@ -77,6 +85,13 @@ def test_one_adequate_ensemble_has_no_model_spread_and_none_no_projection(given,
         expected(projections, "A", 2), rel=1e-4, nan_ok=True
     )
     assert none["ensembles"] == 0 and np.isnan(none["mean_frequency"])
+
+
+def test_a_wholly_adequate_region_meets_the_strictest_threshold(given):
+    partitions, evaluations, region = given
+    perfect = evaluations[0].assign(adequate=xr.ones_like(evaluations[0]["adequate"]))
+    results = synthesis.adequate_projections(partitions, [perfect, *evaluations], region, min_adequate_pct=100)
+    assert list(results.tables["regional_adequacy"]["adequate"]) == [1, 0, 0, 0]
 
 
 def test_an_ensembles_first_map_counts(given):

@@ -66,6 +66,18 @@ def test_hot_models_against_failing_ones(axis):
     assert table["mean_response_ratio"].to_dict() == pytest.approx({"no": 1.5 / 2, "yes": 4.4 / 3}, rel=0.06)
 
 
+def test_an_ensemble_joins_by_its_model_and_too_few_members_pass_no_test(models, evaluations):
+    members = evaluations[1]["member_series"]
+    few = ranks.evaluate(members[:3], evaluations[1]["observed"], name="Few").assign_attrs(model="Unranked")
+    results = synthesis.models_on_one_axis(data("posterior"), models, [few, evaluations[1]])
+    assert results.tables["models"].set_index("model")["rank_ensemble"].dropna().to_dict() == {
+        "Mild": "MILD",
+        "Unranked": "Few",
+    }
+    assert list(results.data["sensitivity_axis"]["model_passes"].dropna("model").values) == [1, 0]
+    assert list(results.tables["hot_models"]["names"]) == ["MILD"]
+
+
 def test_the_threshold_is_a_checked_keyword_and_verdicts_are_optional(models):
     before = models.copy(deep=True)
     results = synthesis.models_on_one_axis(data("posterior"), models, hot_percentile=95)
