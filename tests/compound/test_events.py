@@ -59,6 +59,8 @@ def test_a_warm_season_across_the_new_year(tmp_path, rng, years_after):
 def test_each_place_has_its_own_warm_season(rng):
     warmest = np.array([2, 6, 9])
     tas = 9 * np.cos((np.arange(31 * 12)[:, None] - warmest) * np.pi / 6) + rng.standard_normal((8, 372, 3))
+    # The season is that of all members, though the first has a warmer month elsewhere.
+    tas[0, ::12] += 25
     pr = 10 - tas + rng.standard_normal(tas.shape)
     dataset = {name: ensemble_of(v, 1950, "month", calendar="360_day") for name, v in (("tas", tas), ("pr", pr))}
     result = compound.frequency(dataset, "hot_dry")
@@ -144,7 +146,9 @@ def test_daily_thresholds_in_bands_are_exact_and_the_worst_day_is_found(tmp_path
     assert_described(storyline)
 
 
-def test_the_maps_and_the_scatter_of_the_worst_days(rng):
+@pytest.mark.parametrize("band_values", [1, daily.BAND_VALUES])
+def test_the_maps_and_the_scatter_of_the_worst_days(rng, monkeypatch, band_values):
+    monkeypatch.setattr(daily, "BAND_VALUES", band_values)
     wind, cold, pressure = rng.standard_normal((3, 3, 730, *SHAPE))
     # The region is two cells of unequal area. Each scope's worst day is extreme in one of them.
     for member, day, size in ((0, 20, 9), (2, 700, 14)):
@@ -185,6 +189,24 @@ def test_an_event_of_months_in_a_series(rng, step):
     np.testing.assert_allclose(result["frequency"], expected)
     assert (result["worst_member"][1], result["worst_date"][1]) == ("r3", "2005-07")
     assert compound.storylines(dataset, result)["worst"]["b"].values == pytest.approx([-9])
+
+
+def test_the_maps_of_the_worst_day_reach_ten_degrees_beyond_the_region(rng):
+    wind = ensemble_of(rng.standard_normal((2, 730, 36, 2)), 2000, "day")
+    event = event_of("day", "annual", ("tas", "high", 90)) | {"region": {"lat": (40, 50)}}
+    drawn = compound.analyse(wind, event, **TWO_YEARS)["driver_1_field"].dropna("lat")
+    assert drawn["lat"].values.tolist() == [32.5, 37.5, 42.5, 47.5, 52.5, 57.5]
+
+
+def test_the_uncertainty_of_days_is_binomial_across_thirty_members(rng):
+    rain, wind = rng.random((2, 40, 6 * 365, 20))
+    dataset = {"pr": ensemble_of(rain, 2000, "day"), "sfcWind": ensemble_of(wind, 2000, "day")}
+    event = event_of("day", "annual", ("pr", "high", 80), ("sfcWind", "high", 90))
+    found = compound.sample_size(dataset, event, historical=(2000, 2005))["relative_uncertainty"]
+    assert found["curve"].values.tolist() == ["high sfcWind", "compound"]
+    assert found["sample_years"].values.tolist() == [5, 6, 7, 8]
+    chance, days = np.array([[0.1], [0.02]]), 365 * found["sample_years"].values
+    np.testing.assert_allclose(found, 2 * np.sqrt((1 - chance) / (chance * days)), rtol=0.05)
 
 
 def test_days_without_a_value_are_no_trials(rng):

@@ -122,6 +122,11 @@ def test_the_future_keeps_the_historical_thresholds(one):
         np.testing.assert_allclose(result["future_frequency"].sel(level=[2, 3]), [one.future[2], one.future[3]])
 
 
+def test_a_level_may_be_reached_in_the_last_years_of_the_data(one):
+    result = compound.project(one.dataset.sel(year=slice(one.starts[2] + 30)), EVENT)
+    np.testing.assert_allclose(result["future_frequency"], [one.future[2]])
+
+
 def test_a_global_temperature_of_ones_own(one):
     series = ensemble_of(0.05 * YEARS + np.array([[0], [1]]), 1945, units="degC")
     result = compound.project(one.dataset, EVENT, series, warming_levels=[1.5], historical_warming=0.52)
@@ -248,6 +253,16 @@ def test_uncertainty_against_sample_size_is_binomial(rng):
         assert row["years_to_match_univariate"] == pytest.approx(matching, rel=0.12)
         assert row["extrapolated"] == (matching > 3100 // 12)
     assert_described(result)
+
+
+def test_strong_and_weak_coupling_are_the_outer_35_percent_of_cells(rng):
+    heat, other = rng.standard_normal((2, 20, 31, 20))
+    drought = other + heat * rng.uniform(0, 2, 20)
+    order = np.argsort([stats.spearmanr(heat[..., n].ravel(), drought[..., n].ravel()).statistic for n in range(20)])
+    found = compound.sample_size(hot_and_dry(heat, drought), EVENT)["relative_uncertainty"]
+    for curve, cells in (("weak coupling", order[:7]), ("strong coupling", order[-7:])):
+        alone = compound.sample_size(hot_and_dry(heat[..., cells], drought[..., cells]), EVENT)
+        np.testing.assert_allclose(found.sel(curve=curve), alone["relative_uncertainty"].sel(curve="compound"))
 
 
 def test_uncertainty_is_averaged_over_land_by_area(rng):

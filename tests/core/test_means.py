@@ -1,5 +1,7 @@
 """Means over time and area, and linear trends."""
 
+import json
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -8,7 +10,7 @@ from scipy import signal
 
 from climrepro.core.arrays import mean_of_valid, weighted_mean
 from climrepro.core.coordinates import grid_of
-from climrepro.core.grids.grid import SERIES, Grid
+from climrepro.core.grids.grid import SERIES, Grid, global_grid
 from climrepro.core.grids.regions import region_weights
 from climrepro.core.settings import Region
 from climrepro.core.time.axis import Axis, full_axis, label
@@ -90,6 +92,15 @@ def test_a_box_across_the_meridian_weighs_its_exact_area(west):
     columns = [7, 0] if west == 0 else [3, 4]
     expected[3:5, columns] = np.outer(np.diff(np.sin(np.radians([10, 30, 45]))) / 2, [15 / 360, 45 / 360])
     np.testing.assert_allclose(weights, expected, atol=1e-15)
+
+
+def test_a_polygon_weighs_its_area_within_each_cell(tmp_path):
+    corners = [[0, 60], [45, 60], [45, 75], [0, 75], [0, 60]]
+    (path := tmp_path / "arctic.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [corners]}))
+    weights = region_weights(global_grid(30), Region(file=str(path))).reshape(6, 12)
+    expected = np.zeros((6, 12))
+    expected[5, :2] = np.diff(np.sin(np.radians([60, 75]))) / 2 * np.array([30, 15]) / 360
+    np.testing.assert_allclose(weights, expected, rtol=1e-6)
 
 
 def test_points_weigh_alike_and_a_series_stands_for_any_region():

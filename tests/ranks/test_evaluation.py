@@ -89,6 +89,30 @@ def test_a_year_needs_its_least_number_of_months(rng):
     assert result["cell_year"][result["cell_observed"][:, 0].isnull()].values.tolist() == [1996]
 
 
+def test_short_records_and_cells_that_one_member_lacks_are_left_out_of_every_mean(rng):
+    pool = rng.standard_normal((4, YEARS, *SHAPE))
+    pool[0, 9:, 2] = pool[0, 10:, 3] = pool[2, :, 4] = np.nan
+    result = ranks.evaluate(ensemble_of(pool[1:], 1960), observations_of(pool[0], 1960), anomalies=False)
+    pool[:, :, [2, 4]] = pool[:, 10:, 3] = np.nan
+    np.testing.assert_allclose([result["observed"], *result["member_series"]], area_mean(pool), atol=1e-6)
+
+
+def test_raw_values_that_cannot_share_their_gaps_need_whole_years(rng):
+    months = weather(rng)[:, 0, 0]
+    months[5 * 12 : 5 * 12 + 6] = np.nan
+    members = ensemble_of(280 + rng.standard_normal((3, YEARS)), 1960)
+    result = ranks.evaluate(members, product(months, anomaly=False), anomalies=False)
+    assert set(range(1960, 2000)).difference(result["year"].values) == {1965}
+
+
+def test_the_best_estimate_of_a_product_is_its_member_without_a_label(rng):
+    values = rng.standard_normal((6, YEARS))
+    observed = ensemble_of(values[:3], 1960).assign_coords(member=["1", "2", ""])
+    result = ranks.evaluate(ensemble_of(values[3:], 1960), observed, anomalies=False)
+    np.testing.assert_allclose(result["observed"], values[2])
+    assert result.sizes["observed_member"] == 2
+
+
 def test_planted_regional_biases_appear_where_they_were_planted(rng):
     members, observed = monthly(weather(rng, 30)), anomalies(weather(rng))
     observed[380:, 0] += 3
@@ -192,3 +216,12 @@ def test_requests_that_the_data_cannot_meet(rng, members, options, message):
     dataset = monthly(weather(rng, members)).assign_attrs(anomaly=0).to_dataset()
     with pytest.raises(DataError, match=message):
         ranks.evaluate(dataset, product(anomalies(weather(rng))), name="E", **options)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"), [({"years": (2030, 2040)}, "no whole year of 2030-2040"), ({"variable": "pr"}, "has no .*pr")]
+)
+def test_requests_that_the_files_cannot_meet(tmp_path, rng, keys, message):
+    write_cmip(tmp_path, "tas", weather(rng), 1960)
+    with pytest.raises(DataError, match=message):
+        open_ensemble(tmp_path / "*.nc", **keys)

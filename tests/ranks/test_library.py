@@ -152,8 +152,9 @@ def test_years_may_leave_out_the_reference_period(pair, result):
     np.testing.assert_allclose(found["member_series"], result["member_series"].sel(year=slice(1992, 2002)), atol=1e-6)
 
 
-def test_the_sensitivity_is_the_users_or_unknown(pair, result):
+def test_the_sensitivity_is_the_users_or_the_published_one(pair, result):
     assert ranks.evaluate(*pair, name="Mine", sensitivity={"Mine": 3.3})["ecs"] == 3.3
+    assert ranks.evaluate(pair[0].assign_attrs(model="CanESM5"), pair[1])["ecs"] == pytest.approx(5.6, abs=0.05)
     assert result["ecs"].isnull()
 
 

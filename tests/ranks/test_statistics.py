@@ -96,6 +96,13 @@ def test_each_bias_gets_its_name(rng, size, case, name):
     assert sum(count for verdict, count in verdicts.items() if name.split("; ")[-1] in verdict) >= 90
 
 
+def test_noisy_observations_are_not_mistaken_for_another_response(rng):
+    quiet = CASES[0]._replace(variability=0.3)
+    verdicts = [judge(*simulate(quiet, 50, rng), rng) for _ in range(200)]
+    assert all(verdict.variability_bias == -1 for verdict in verdicts)
+    assert np.mean([verdict.response_bias != 0 for verdict in verdicts]) < 0.1
+
+
 def test_values_that_are_not_centred_have_their_mean_tested(rng):
     members, observed = simulate(CASES[0], 40, rng)
     assert judge(members + 288, observed + 287, rng, anomalies=False).words == "mean too high"
