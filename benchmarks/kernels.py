@@ -100,16 +100,16 @@ def attribution_sizes() -> Iterator[Row]:
         x, y = ([values > limit - trend for trend in trends] for values in present)
         return np.array([[(np.count_nonzero(a & b, axis=1) >= needed).mean() for b in y] for a in x])
 
-    once, power = timed(monte_carlo, 2)
-    theirs = once / size * np.arange(5, 3001, 10).sum() * len(settings.correlations)
-    exact = attribution.power(np.array([size]), 0.01, stats.norm.sf([limit - 0.4]) ** 2)
+    once, simulated = timed(monte_carlo, 2)
+    theirs = once / size * np.arange(5, 3001, 10).sum() * sizes.sizes["correlation"]
+    exact = power.power(np.array([size]), 0.01, stats.norm.sf([limit - 0.4]) ** 2)
     yield Row(
         "Attribution sample sizes",
         "Monte Carlo in NumPy",
         1000,
         ours,
         theirs,
-        largest(power[4, 4], exact),
+        largest(simulated[4, 4], exact),
         0.015,
         "peer extrapolated from one size",
     )

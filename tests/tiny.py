@@ -63,7 +63,11 @@ def published(workflow):
     """The content of every data file, table and figure."""
     paths = [path for path in workflow.results.rglob("*") if path.is_file()]
     names = {path.relative_to(workflow.results).as_posix(): path for path in paths}
-    return {name: path.read_bytes() for name, path in names.items() if not name.startswith(("cache/", "logs/", "config.yaml"))}
+    return {
+        name: path.read_bytes()
+        for name, path in names.items()
+        if not name.startswith(("cache/", "logs/", "config.yaml"))
+    }
 
 
 def clean_run(workflow, folder, *targets):

@@ -76,7 +76,7 @@ class History(RuleBasedStateMachine):
 
     def doubt(self, start):
         self.doubtful |= {(path, time) for path, time in cached(self.workflow).items() if path.name.startswith(start)}
-        self.settled = dict(self.settled.items() - self.doubtful)
+        self.settled = {path: time for path, time in self.settled.items() if not path.name.startswith(start)}
 
     def unsettle(self, ensemble, number):
         self.raw_version += 1
@@ -126,7 +126,6 @@ class History(RuleBasedStateMachine):
         if number % 2:
             shutil.rmtree(self.workflow.results)
         shutil.copytree(self.root / "backup", self.workflow.results, copy_function=copy, dirs_exist_ok=True)
-        self.settled = {}
         self.doubt("")
 
     def restore_without_times(self, number):

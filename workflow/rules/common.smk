@@ -15,7 +15,7 @@ from climrepro.pipeline.jobs import ERROR_MARK, failures
 from climrepro.pipeline.packs import record_of
 from climrepro.pipeline.run import Run
 
-PYTHON = sys.executable.strip("'")
+PYTHON = sys.executable if Path(sys.executable).exists() else shlex.split(sys.executable)[0]
 
 
 @contextmanager
@@ -47,8 +47,7 @@ envvars:
 
 
 # Snakemake puts this path into shell commands as it is, which fails where it holds a space.
-if Path(sys.executable).exists():
-    sys.executable = shlex.quote(sys.executable)
+sys.executable = shlex.quote(PYTHON)
 
 
 def result(name):

@@ -4,7 +4,6 @@ import os
 
 SOURCES = {"ranks": ranks_source, "constraints": constraints_source, "compound": compound_source}
 SUMMARIES = {"audit.csv": audit, "scorecard.csv": scorecard, "index.html": page}
-COPY = "{PYTHON:q} -I -S {params.arguments:q}"
 
 
 @cache
@@ -64,9 +63,10 @@ def summary_source(wildcards):
         return copy_of(SUMMARIES[wildcards.file](), [wildcards.file])
 
 
-def copy_arguments(wildcards, input, output):
+def copy_command(wildcards, input, output):
     names = [Path(path).relative_to(RESULTS).as_posix() for path in output]
-    return [str(WORKFLOW / "scripts" / "results" / "publish.py"), str(os.getpid()), input[0], str(RESULTS), *names]
+    script = str(WORKFLOW / "scripts" / "results" / "publish.py")
+    return [PYTHON, "-I", "-S", script, str(os.getpid()), input[0], str(RESULTS), *names]
 
 
 @cache
@@ -118,9 +118,9 @@ rule data_file:
         result("{analysis}/data/{name}.nc"),
     localrule: True
     params:
-        arguments=copy_arguments,
+        command=copy_command,
     shell:
-        COPY
+        "{params.command:q}"
 
 
 rule table:
@@ -131,9 +131,9 @@ rule table:
         result("{analysis}/tables/provenance/{name}.json"),
     localrule: True
     params:
-        arguments=copy_arguments,
+        command=copy_command,
     shell:
-        COPY
+        "{params.command:q}"
 
 
 rule figure:
@@ -149,10 +149,10 @@ rule figure:
         result("{analysis}/figures/{name}.pdf"),
     localrule: True
     params:
-        arguments=copy_arguments,
+        command=copy_command,
         caption=lambda w: entry_of(w.analysis, w.name).caption,
     shell:
-        COPY
+        "{params.command:q}"
 
 
 rule summary_file:
@@ -165,6 +165,6 @@ rule summary_file:
         result(r"{file,audit\.csv|scorecard\.csv|index\.html}"),
     localrule: True
     params:
-        arguments=copy_arguments,
+        command=copy_command,
     shell:
-        COPY
+        "{params.command:q}"

@@ -3,7 +3,7 @@ executor: cluster-generic
 # A job that ends well leaves a mark, which a link ties to its number.
 jobscript: jobscript.sh
 cluster-generic-submit-cmd: >-
-  sh -c 'export CLIMREPRO_FINISHED="$(mktemp -u "$PWD/.snakemake/pbs.XXXXXXXX")";
+  sh -c 'export CLIMREPRO_FINISHED="$(mktemp -u "$(pwd)/.snakemake/pbs.XXXXXXXX")";
   job=$(qsub "$@") && ln -sf "$CLIMREPRO_FINISHED" ".snakemake/pbs.$job" && echo "$job"' submit
   -V -j oe -o .snakemake -N climrepro.{rule}
   -l select=1:ncpus={threads}:mem={resources.mem_mb}mb
