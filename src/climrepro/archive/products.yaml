@@ -17,14 +17,9 @@ ECHAM:
     ts: [{name: tsurf}]
 HadCRUT-members:
   match: '^HadCRUT[._][45][._].*anomalies[._](?P<member>\d+)\.nc$'
-HadCRUT:
-  match: '^HadCRUT'
-  anomaly: true
-  headerless_columns: 12
-HadCRUT-names:
+HadCRUT-grids:
   variables:
-    tas: [{name: tas_mean}, {name: temperature_anomaly}, {name: Anomaly}]
-  ignore_columns: ['confidence limit', '^fraction of area', 'uncertainty']
+    tas: [{name: tas_mean}, {name: temperature_anomaly}]
 ERA5:
   variables:
     tas: [{name: t2m}]

@@ -1,6 +1,5 @@
 """What is where: each variable and member in a dataset's files, from names where those tell, else headers."""
 
-import math
 import os
 import re
 from collections.abc import Iterator
@@ -14,9 +13,10 @@ from tqdm import tqdm
 
 from climrepro.archive.find import names
 from climrepro.archive.find.listing import TABLE_SUFFIXES, Entry, list_files
+from climrepro.archive.find.netcdf_contents import netcdf_contents
+from climrepro.archive.find.table_contents import table_contents
 from climrepro.archive.products import Vocabulary
-from climrepro.archive.read import header
-from climrepro.archive.read.tables import UNNAMED, read_series
+from climrepro.archive.read.tables import UNNAMED
 from climrepro.archive.settings import Dataset, Product, Reading
 from climrepro.core.errors import DataError
 from climrepro.core.fingerprints import code_hash
@@ -135,7 +135,7 @@ def _link_order(entry: Entry) -> tuple[int, bool]:
 def _name_suffices(entry: Entry, fields: dict[str, Any]) -> bool:
     if "table" not in fields and (dates := re.fullmatch(r"(\d{6}|\d{8})-\d+", fields.get("dates", ""))):
         fields["table"] = "mon" if len(dates[1]) == 6 else "day"
-    dated = names.month_span(fields.get("dates", "")) or names.step_of(fields.get("table", "")) in ("fixed", "hour")
+    dated = names.month_span(fields.get("dates", "")) or names.step_of(fields.get("table", "")) == "fixed"
     complete = {"variable", "table", "member"} <= fields.keys()
     return bool(dated) and complete and not entry.path.lower().endswith(TABLE_SUFFIXES)
 
@@ -180,42 +180,8 @@ class _HeaderMemory:
 
     def contents(self, entry: Entry, fields: dict[str, str]) -> list[dict[str, Any]]:
         key = digest(entry[:3], fields, self._context)
-        read = _table_contents if entry.path.lower().endswith(TABLE_SUFFIXES) else _netcdf_contents
-        self._catalogue.headers[key] = self._known.get(key) or list(read(entry.path, fields, self._catalogue))
+        read = table_contents if entry.path.lower().endswith(TABLE_SUFFIXES) else netcdf_contents
+        self._catalogue.headers[key] = self._known.get(key) or list(
+            read(entry.path, fields, self._catalogue.vocabulary)
+        )
         return self._catalogue.headers[key]
-
-
-_TABLES = {"year": "yr", "month": "mon", "day": "day", "fixed": "fx"}
-
-
-def _table_contents(path: str, fields: dict[str, str], catalogue: Catalogue) -> Iterator[dict[str, Any]]:
-    for position, series in enumerate(read_series(path, catalogue.vocabulary)):
-        labels = {key: getattr(series, key) for key in ("model", "experiment", "member") if getattr(series, key)}
-        variable = fields.get("variable", UNNAMED) if series.name == UNNAMED else series.name
-        where = {"position": position, "table": _TABLES[series.axis.step], "span": series.axis.month_span, "cells": 1}
-        yield fields | labels | where | {"variable": variable}
-
-
-def _netcdf_contents(path: str, fields: dict[str, str], catalogue: Catalogue) -> Iterator[dict[str, Any]]:
-    if "dates" not in fields and (dates := re.search(r"[._](\d{6}-\d{6})\.\w+$", path)):
-        fields = fields | {"dates": dates[1]}
-    with header.blaming(path), header.open_file(path) as file:
-        stored = header.data_variables(file)
-        if not stored:
-            raise DataError("it holds no data variable. Remove it, or narrow the dataset's glob.")
-        axes = {}
-        for name in [fields["variable"]] if fields.get("variable") in stored else stored:
-            layout = header.Layout(file, name)
-            if layout.time not in axes:
-                axes[layout.time] = layout.axis(catalogue.settings, fields.get("dates", ""), fields.get("table", ""))[0]
-            axis = axes[layout.time]
-            found = {"variable": name, "stored": name, "table": _TABLES[axis.step], "span": axis.month_span}
-            content = (
-                header.identity(file) | fields | found | {"cells": math.prod(layout.sizes[dim] for dim in layout.cells)}
-            )
-            members = layout.members()
-            if len(members) > 1:
-                prefix = f"{fields['member']}-" if fields.get("member") else ""
-                yield from (content | {"member": prefix + label, "position": n} for n, label in enumerate(members))
-            else:
-                yield content | {"member": content["member"] or "".join(members)}

@@ -13,9 +13,9 @@ from climrepro.core.notes import Action, Note, listed, year_ranges
 from climrepro.core.requests import Request
 
 _STEP_PREFERENCE = {
-    "year": ("month", "year", "day"),
-    "month": ("month", "day", "year"),
-    "day": ("day",),
+    "year": ("month", "year", "day", "hour"),
+    "month": ("month", "day", "hour", "year"),
+    "day": ("day", "hour"),
     "fixed": ("fixed",),
 }
 

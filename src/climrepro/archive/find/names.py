@@ -12,6 +12,9 @@ _SCENARIO = re.compile(r"(?:^|[-_+])((?:esm-)?(?:rcp\d\d|ssp\d{3}|scen7).*)")
 _VERSION = re.compile(r"[vd]?(\d{8})|v(\d+)")
 _FORCINGS = ("cmip6", "smbb")
 NEWEST = 10**9
+TABLE_OF_STEP = {"year": "yr", "month": "mon", "day": "day", "fixed": "fx"} | {
+    f"{n}hr": f"{n}hr" for n in (1, 3, 6, 12)
+}
 
 
 def step_of(token: str) -> str:
