@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,12 @@ from pydantic import ValidationError
 from climrepro.config.model import Config
 from climrepro.core.errors import ConfigError
 from climrepro.core.settings import explain
-from climrepro.core.yaml_files import read_yaml
+from climrepro.core.yaml_files import Scalar, number_or_text, plain, read_scalars, text
 from climrepro.demo.settings import demo_sections
 from climrepro.ecs.evidence import load_evidence
+
+# The one part of a config whose types its model does not know.
+_UNTYPED = ("ecs", "changes")
 
 
 def load_config(values: Mapping[str, Any], expand: bool = True) -> Config:
@@ -33,17 +36,68 @@ def load_config(values: Mapping[str, Any], expand: bool = True) -> Config:
 
 
 def read_config(paths: list[Path]) -> dict[str, Any]:
-    """The merged content of config files."""
+    """The merged content of config files. Values stay as they were typed, for the config's model to convert."""
     merged: dict[str, Any] = {}
     for path in paths:
-        try:
-            content = read_yaml(path)
-        except OSError as error:
-            raise ConfigError(f"{path}: {error.strerror}. `climrepro init` writes a starter config.") from None
-        if not isinstance(content or {}, dict):
-            raise ConfigError(f"{path}: a config holds `key: value` lines. `climrepro init` writes a starter.")
-        merged = _merged(merged, content or {})
+        merged = _merged(merged, _typed(_content(path)))
     return merged
+
+
+def as_typed(values: Mapping[str, Any], paths: list[Path]) -> dict[str, Any]:
+    """Snakemake's values, with the text of these files wherever it made a number, date or boolean of that.
+
+    A module's config may be any mapping within a file. What `--config` or a Snakefile changed stays.
+    """
+    restored = dict(values)
+    for path in reversed(paths):
+        for mapping in _mappings(_content(path)):
+            restored = _restored(restored, mapping)
+    return restored
+
+
+def _content(path: Path) -> dict[Scalar, Any]:
+    try:
+        content = read_scalars(path) or {}
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}. `climrepro init` writes a starter config.") from None
+    if not isinstance(content, dict):
+        raise ConfigError(f"{path}: a config holds `key: value` lines. `climrepro init` writes a starter.")
+    return content
+
+
+def _typed(content: Any, place: tuple[str, ...] = ()) -> Any:
+    if place == _UNTYPED:
+        return plain(content, number_or_text)
+    if isinstance(content, dict):
+        return {str(key): _typed(value, (*place, key)) for key, value in content.items()}
+    return plain(content, text)
+
+
+def _mappings(content: Any) -> Iterator[dict[Scalar, Any]]:
+    if isinstance(content, dict):
+        yield content
+        for value in content.values():
+            yield from _mappings(value)
+
+
+def _restored(value: Any, written: Any, place: tuple[str, ...] = ()) -> Any:
+    if isinstance(value, Mapping) and isinstance(written, dict):
+        restored = dict(value)
+        # Of keys that YAML cannot tell apart, such as 1.1 and 1.10, Snakemake kept the last one's value.
+        last = {key.parsed: key for key in written}
+        for key, item in written.items():
+            if key.parsed in value:
+                inner = (*place, key)
+                found = _restored(value[key.parsed], item, inner) if last[key.parsed] == key else _typed(item, inner)
+                if key.parsed != key:
+                    restored.pop(key.parsed, None)
+                    found = _merged({key: found}, {key: value.get(key)})[key]
+                restored[str(key)] = found
+        return restored
+    if isinstance(value, list) and isinstance(written, list):
+        return [*(_restored(*pair, place) for pair in zip(value, written, strict=False)), *value[len(written) :]]
+    unchanged = isinstance(written, Scalar) and type(value) is type(written.parsed) and value == written.parsed
+    return _typed(written, place[: len(_UNTYPED)]) if unchanged else value
 
 
 def _merged(base: dict[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from typing import IO, Any
 import yaml
 
 from climrepro.archive.find.listing import fingerprint, require_files
-from climrepro.config import load_config, read_config
+from climrepro.config.loading import as_typed, load_config
 from climrepro.core.errors import ClimreproError
 from climrepro.core.files import atomic, remove_partial
 from climrepro.core.names import digest
@@ -28,8 +28,7 @@ class Run:
         self._config_files = config_files
         self.variable, self.is_main = f"CLIMREPRO_RUN_{digest(namespace)[:8]}", is_main
         if is_main:
-            read_config(config_files)  # Snakemake lets a key that is written twice pass.
-            self.config = load_config(values)
+            self.config = load_config(as_typed(values, config_files))
             self._fixed: dict[str, Any] = {
                 "config": self.config.as_used(),
                 "started": time.time(),
