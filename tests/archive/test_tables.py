@@ -88,7 +88,6 @@ def test_month_spellings(tmp_path, read, spell):
         (CLEAN.replace("2001,287.75,288.5\n", ""), "missing for all or part of 2001"),
         (CLEAN + "2001,280,280\n", "two different copies of 2001"),
         ("date,tas\n01/02/2000,280\n02/03/2000,281\n03/04/2000,282\n", "day/month or month/day"),
-        ("year,Jan,Feb,Mar,Apr,May,Jun,Jul,Aug,Sep,Oct,Nov,Dec\n2000" + ",1" * 12, "a column for each month"),
     ],
 )
 def test_faults_name_the_file_and_the_cause(tmp_path, read, content, cause):

@@ -5,7 +5,8 @@ from typing import Any
 
 from climrepro.archive.find.names import TABLE_OF_STEP
 from climrepro.archive.products import Vocabulary
-from climrepro.archive.read.tables import UNNAMED, read_series
+from climrepro.archive.read.table_columns import UNNAMED
+from climrepro.archive.read.tables import read_series
 
 
 def table_contents(path: str, fields: dict[str, str], vocabulary: Vocabulary) -> Iterator[dict[str, Any]]:
@@ -18,4 +19,4 @@ def table_contents(path: str, fields: dict[str, str], vocabulary: Vocabulary) ->
             "span": series.axis.month_span,
             "cells": 1,
         }
-        yield fields | labels | where | {"variable": variable}
+        yield {"member": series.heading} | fields | labels | where | {"variable": variable}

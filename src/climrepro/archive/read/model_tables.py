@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from climrepro.archive.read.text import read_table
+from climrepro.archive.read.text import Table, read_table
 from climrepro.core.errors import ConfigError, DataError
 from climrepro.core.names import model_key
 
@@ -16,13 +16,7 @@ def read_predictor(path: str) -> pd.DataFrame:
     if column is None:
         raise ConfigError(f"{path}: name the column of the predictor `x`.")
     ensembles = [""] * len(table.rows) if ensemble is None else table.texts(ensemble)
-    seen = set()
-    for row, (name, within) in enumerate(zip(table.texts(model), ensembles, strict=True)):
-        if not model_key(name):
-            raise table.fault(row, "the model's name is missing. Add it, or remove the row.")
-        if (key := (within.casefold(), model_key(name))) in seen:
-            raise table.fault(row, f"{name} is listed twice. Keep one row, or add a column `ensemble`.")
-        seen.add(key)
+    _require_distinct_models(table, ensembles, "Keep one row, or add a column `ensemble`.")
     return pd.DataFrame({"ensemble": ensembles, "model": table.texts(model), "x": table.numbers(column)})
 
 
@@ -33,5 +27,16 @@ def read_sensitivities(path: str, quantities: list[str]) -> pd.DataFrame:
     column = table.find("S", "ECS")
     if column is None or not set(quantities) & set(plain):
         raise DataError(f"{path}: it needs a column S and at least one of {', '.join(quantities)}.")
+    _require_distinct_models(table, [""] * len(table.rows), "Keep one row.")
     held = {name: table.numbers(plain.index(name)) for name in quantities if name in plain}
     return pd.DataFrame({"model": table.texts(table.find("model") or 0), "S": table.numbers(column), **held})
+
+
+def _require_distinct_models(table: Table, ensembles: list[str], remedy: str) -> None:
+    seen = set()
+    for row, (name, within) in enumerate(zip(table.texts(table.find("model") or 0), ensembles, strict=True)):
+        if not model_key(name):
+            raise table.fault(row, "the model's name is missing. Add it, or remove the row.")
+        if (key := (within.casefold(), model_key(name))) in seen:
+            raise table.fault(row, f"{name} is listed twice. {remedy}")
+        seen.add(key)

@@ -3,8 +3,10 @@
 import csv
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import charset_normalizer
@@ -13,8 +15,8 @@ from climrepro.core.errors import DataError, MachineError
 
 MAX_BYTES = 500_000_000
 SEPARATORS = ("\t", ";", ",", "|", " ")
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "***", "–", "—"}
-_LINES_BEFORE_HEADER = 200
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "***", "****", "*****", "–", "—"}
+TITLE_LINES = 200
 # In order of preference: nearly any bytes pass for the last.
 _ENCODINGS = ("utf_8", "utf_16", "cp1252")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -22,12 +24,13 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 @dataclass(frozen=True)
 class Table:
-    """The cells of a table as text. `header` is empty if the file has none."""
+    """The cells of a table as text. `header` is empty if the file has none; `title` is all that stands above."""
 
     path: str
     header: list[str]
     rows: list[list[str]]
     lines: list[int]
+    title: str = ""
 
     def find(self, *names: str) -> int | None:
         """The position of the first column with one of these names, in any letter case."""
@@ -36,6 +39,12 @@ class Table:
 
     def texts(self, column: int) -> list[str]:
         return [row[column] for row in self.rows]
+
+    def is_text(self, column: int) -> bool:
+        """Whether a column holds words and not one number."""
+        words = (cell for cell in self.texts(column) if cell.casefold() not in MISSING)
+        first = next(words, None)
+        return first is not None and not any(_NUMBER.fullmatch(_plain(cell)) for cell in chain([first], words))
 
     def numbers(self, column: int) -> list[float]:
         """A column as numbers, with NaN in its empty cells."""
@@ -61,31 +70,34 @@ class Table:
         return float(plain)
 
 
-def read_table(path: Path | str, landmarks: Collection[str], headerless: bool = False) -> Table:
-    """Read the table whose header is the first row that holds one of the `landmarks` (lower case).
+def read_table(path: Path | str, landmarks: Collection[str]) -> Table:
+    return find_table(str(path), read_lines(Path(path)), landmarks)
+
+
+def find_table(path: str, lines: list[str], landmarks: Collection[str], headerless: bool = False) -> Table:
+    """The table whose header is the first row that holds one of the `landmarks` (lower case).
 
     With `headerless`, a file that starts with numbers is read without a header.
     """
-    lines = _decode(Path(path)).splitlines()
-    for number, line in enumerate(lines[:_LINES_BEFORE_HEADER]):
+    for number, line in enumerate(lines[:TITLE_LINES]):
         for separator in SEPARATORS:
             cells = _split(line.lstrip("# "), separator)
             named = any(cell.casefold() in landmarks for cell in cells)
             if sum(map(bool, cells)) > 1 and named and _heads(cells, lines[number + 1 :], separator, landmarks):
-                return _collect(str(path), cells, lines, number + 1, separator)
+                return _collect(path, cells, lines, number + 1, separator)
     first = next((number for number, line in enumerate(lines) if line.strip() and line[0] != "#"), None)
     if headerless and first is not None:
         for separator in ("\t", ";", " ", ","):
             cells = _split(lines[first], separator)
             if len(cells) > 1 and all(re.fullmatch(r"[+-]?[\d.,/-]*\d", cell) for cell in cells):
-                return _collect(str(path), [], lines, first, separator)
+                return _collect(path, [], lines, first, separator)
     raise DataError(
         f"{path}: found no header row with a column named {' or '.join(sorted(landmarks))}, followed by "
         "rows of data. Add one, and separate the columns with commas, semicolons, tabs or spaces."
     )
 
 
-def _decode(path: Path) -> str:
+def read_lines(path: Path) -> list[str]:
     try:
         size = path.stat().st_size
         if not 0 < size <= MAX_BYTES:
@@ -98,12 +110,15 @@ def _decode(path: Path) -> str:
         raise MachineError(path, "read", error.strerror) from None
     if not readings:
         raise DataError(f"{path}: this is not a text file. Save the table as CSV in UTF-8.")
-    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding))).lstrip("\ufeff")
+    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding))).lstrip("\ufeff").splitlines()
 
 
 def _split(line: str, separator: str) -> list[str]:
     text = line.strip() if separator == " " else line
-    return [cell.strip() for cell in next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])]
+    try:
+        return [cell.strip() for cell in next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])]
+    except csv.Error:  # A wide row, tried with the wrong separator, is one cell past the reader's limit.
+        return [text]
 
 
 def _filled(lines: list[str], start: int, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -143,7 +158,7 @@ def _collect(path: str, header: list[str], lines: list[str], start: int, separat
             )
         rows.append(cells[:width])
         numbers.append(number)
-    names = [name.casefold() for name in header if name]
-    if repeated := [name for name in header if name and names.count(name.casefold()) > 1]:
+    names = Counter(name.casefold() for name in header)
+    if repeated := [name for name in header if name and names[name.casefold()] > 1]:
         raise DataError(f"{path}: two columns are named {repeated[0]!r}. Rename or remove one.")
-    return Table(path, header[:width], rows, numbers)
+    return Table(path, header[:width], rows, numbers, "\n".join(lines[: start - bool(header)]))
