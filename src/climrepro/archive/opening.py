@@ -1,5 +1,6 @@
 """Raw files as labelled arrays, through the same checks as a run."""
 
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ import xarray as xr
 from pydantic import Field
 
 from climrepro.archive.arrays import stack_members
-from climrepro.archive.find.catalogue import build_catalogue
+from climrepro.archive.find.catalogue import Wanted, build_catalogue
 from climrepro.archive.find.holdings import Holdings, models_of, product_of
 from climrepro.archive.find.listing import require_files
 from climrepro.archive.reduce.cache import open_cached
@@ -90,7 +91,9 @@ def _open(files: Files, variable: str, keys: dict[str, Any], observed: bool) -> 
     patterns = [os.path.expanduser(pattern) for pattern in ([files] if isinstance(files, str | Path) else files)]
     given = checked(_Opening, keys | {"files": patterns})
     require_files("files", patterns)
-    catalogue = build_catalogue(given.name or patterns[0], given, given.products)
+    catalogue = build_catalogue(given.name or patterns[0], given, given.products, wanted=Wanted(frozenset({variable})))
+    for note in catalogue.unmatched:
+        logging.getLogger("climrepro").warning("%s: %s", note.dataset, note.detail)
     model, *others = [product_of(catalogue)] if observed else models_of(catalogue)
     if others:
         raise DataError(f"The files hold the models {listed(catalogue.by_model)}. Choose one with `models`.")
@@ -120,7 +123,7 @@ def _open(files: Files, variable: str, keys: dict[str, Any], observed: bool) -> 
 
 def _request(model: Holdings, variable: str, given: _Opening, observed: bool) -> Request:
     held = {part.step for part in model.parts if part.variable == variable}
-    step = given.step or ("day" if held == {"day"} else "fixed" if held == {"fixed"} else "month")
+    step = given.step or ("day" if held and held <= {"day", "hour"} else "fixed" if held == {"fixed"} else "month")
     levels = tuple(100.0 * level for level in given.levels) if isinstance(given.levels, list) else given.levels
     request = Request(variable, step, levels=levels, observed=observed)
     if given.grid == "mean":

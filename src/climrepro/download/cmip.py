@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from climrepro import published
-from climrepro.archive.find.catalogue import Catalogue, build_catalogue
+from climrepro.archive.find.catalogue import Catalogue, Wanted, build_catalogue
 from climrepro.archive.find.names import month_span, natural, parse_name, scenario_of, version_of
 from climrepro.compound import needs as compound_needs
 from climrepro.config import Config
@@ -45,8 +45,12 @@ class Want(NamedTuple):
 
 def lacking_files(config: Config, more_models: list[str]) -> list[Remote]:
     files: dict[Path, Remote] = {}
-    for name, dataset in ({} if config.is_synthetic else config.datasets).items():
-        catalogue = build_catalogue(name, dataset, config.products)
+    used = {*config.ranks.ensembles, *config.constraints.ensembles, *config.compound.datasets()}
+    for name, dataset in config.datasets.items():
+        if config.is_synthetic or name not in used:
+            continue
+        # The names tell which of CMIP's files are there.
+        catalogue = build_catalogue(name, dataset, config.products, wanted=Wanted())
         for_constraints = name in config.constraints.ensembles
         models = [model for model, parts in catalogue.by_model.items() if parse_name(Path(parts[0].path).name)]
         models += [model for model in dataset.models if not re.search(r"[*?\[]", model)]
@@ -154,7 +158,7 @@ def _lacking(
 ) -> Iterator[dict[str, Any]]:
     """The wanted files that the dataset does not have, in their newest version and on one grid."""
     parts = catalogue.by_model.get(model, [])
-    present = {Path(part.path).name for part in parts}
+    present = {Path(part.path).name for part in parts} | {fields["file"] for fields in catalogue.unopened}
     runs: dict[tuple[str, ...], list[dict[str, Any]]] = {}
     for info in found:
         path = Path(info["path"])

@@ -1,19 +1,18 @@
 """What is where: each variable and member in a dataset's files, from names where those tell, else headers."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from tqdm import tqdm
 
 from climrepro.archive.find import names
 from climrepro.archive.find.listing import TABLE_SUFFIXES, Entry, list_files
 from climrepro.archive.find.netcdf_contents import netcdf_contents
+from climrepro.archive.find.patterns import unmatched
 from climrepro.archive.find.table_contents import table_contents
 from climrepro.archive.products import Vocabulary
 from climrepro.archive.read.tables import UNNAMED
@@ -21,7 +20,7 @@ from climrepro.archive.settings import Dataset, Product, Reading
 from climrepro.core.errors import DataError
 from climrepro.core.fingerprints import code_hash
 from climrepro.core.names import digest
-from climrepro.core.notes import Note
+from climrepro.core.notes import Action, Note, distinct, listed
 
 # What each file holds, by a hash of its path, its time stamps and the settings for reading it.
 Headers = dict[str, list[dict[str, Any]]]
@@ -59,14 +58,35 @@ class Part(NamedTuple):
         return self.path.lower().endswith(TABLE_SUFFIXES)
 
 
+class Wanted(NamedTuple):
+    """The variables that may be asked for, and the experiments besides the historical record."""
+
+    variables: frozenset[str] = frozenset()
+    experiments: frozenset[str] = frozenset()
+
+    @classmethod
+    def by_any(cls, uses: list[Self]) -> Self:
+        return cls(*(frozenset().union(*sets) for sets in zip(*uses, strict=True)))
+
+    def covers(self, variable: str) -> bool:
+        return variable in self.variables or (bool(self.variables) and variable in ("sftlf", "areacella", "areacello"))
+
+
 @dataclass
 class Catalogue:
+    """A note in `unreadable` has a variable if the file's name shows that it matters to that one alone."""
+
     name: str
     settings: Dataset
     products: dict[str, Product]
+    wanted: Wanted | None = None
     parts: list[Part] = field(default_factory=list)
     unreadable: list[Note] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    # Those of the notes that tell of a setting that matches nothing.
+    unmatched: list[Note] = field(default_factory=list)
+    # What the names say of the files that were not opened, as they are not wanted.
+    unopened: list[dict[str, str]] = field(default_factory=list)
     headers: Headers = field(default_factory=dict)
 
     @cached_property
@@ -80,93 +100,190 @@ class Catalogue:
             models.setdefault(part.model, []).append(part)
         return dict(sorted(models.items(), key=lambda item: item[0].casefold()))
 
+    def relevant_parts(self) -> list[Part]:
+        wanted = self.wanted
+        return [p for p in self.parts if not wanted or (wanted.covers(p.variable) and self.may_use(p.experiment))]
+
+    def in_record(self, experiment: str) -> bool:
+        """Whether an experiment is part of the historical record and its continuation."""
+        if scenario := names.scenario_of(experiment):
+            return scenario == names.experiment_name(self.settings.scenario or scenario)
+        return experiment in ("", "obs", names.experiment_name(self.settings.experiment or "historical"))
+
+    def may_use(self, experiment: str) -> bool:
+        return not self.wanted or experiment in self.wanted.experiments or self.in_record(experiment)
+
 
 def build_catalogue(
-    name: str, settings: Dataset, products: dict[str, Product] | None = None, known: Headers | None = None
+    name: str,
+    settings: Dataset,
+    products: dict[str, Product] | None = None,
+    known: Headers | None = None,
+    wanted: Wanted | None = None,
 ) -> Catalogue:
-    """List a dataset. Headers that are `known` from an earlier catalogue are not read again."""
-    catalogue = Catalogue(name, settings, products or {})
-    seen = _HeaderMemory(known or {}, catalogue)
-    excluded: dict[tuple[str, str, str], None] = {}
+    """List a dataset. No header is read that is `known` from an earlier catalogue, or whose name is not `wanted`."""
+    catalogue = Catalogue(name, settings, products or {}, wanted)
     entries = _without_links(list_files(settings.files))
-    for entry in tqdm(entries, desc=f"Cataloguing {name}", unit=" files", delay=3, leave=False):
-        file_name = os.path.basename(entry.path)
-        if any(fnmatchcase(file_name, pattern) for pattern in settings.exclude):
-            excluded["", "", entry.path] = None
-            continue
-        fields = names.parse_name(file_name) | catalogue.vocabulary.name_fields(file_name) | entry.fields
-        if settings.excludes(fields.get("model", ""), fields.get("member", "")):
-            excluded[fields.get("model", ""), fields.get("member", ""), ""] = None
-            continue
-        try:
-            contents = [fields] if _name_suffices(entry, fields) else seen.contents(entry, fields)
-        except DataError as error:
-            model, member = fields.get("model", ""), fields.get("member", "")
-            catalogue.unreadable.append(Note("excluded", str(error), name, model, member, file=entry.path))
-            continue
-        for content in contents:
-            for part in _parts(entry, content, catalogue.vocabulary, file_name):
-                if settings.excludes(part.model, part.member):
-                    excluded[part.model, part.member, ""] = None
-                else:
-                    catalogue.parts.append(part)
-    absent = [m for m in settings.models if not any(fnmatchcase(found, m) for found in catalogue.by_model)]
-    catalogue.notes = [Note("left out", "`models` lists it, but no file was found", name, model) for model in absent]
-    catalogue.notes += [
-        Note("excluded", "by the config", name, model, member, file=path) for model, member, path in excluded
-    ]
+    builder = _Builder(catalogue, known or {}, entries)
+    for entry in tqdm(entries, desc=f"Cataloguing {name}", unit=" files", delay=3, leave=False, disable=None):
+        builder.add(entry)
+    files = [os.path.basename(entry.path) for entry in entries] if settings.exclude else []
+    catalogue.unmatched = list(unmatched(name, settings, builder.runs, files, builder.experiments))
+    catalogue.notes = distinct(catalogue.unmatched + catalogue.notes)
     return catalogue
+
+
+class _Builder:
+    def __init__(self, catalogue: Catalogue, known: Headers, entries: list[Entry]) -> None:
+        self._catalogue, self._headers = catalogue, _HeaderMemory(known, catalogue)
+        self._meanings: dict[tuple[object, ...], list[tuple[str, int, int]]] = {}
+        self._last_run: tuple[str, tuple[int, ...]] = "", ()
+        # Each model and member that was seen, and whether the config keeps it.
+        self.runs: dict[tuple[str, str], bool] = {}
+        self.experiments: set[str] = set()
+        # `{variable}` may stand for words such as `temperature`, which say nothing until one is a wanted name.
+        self._globs_name_variables = any(
+            self._wanted_variables(entry.fields, os.path.basename(entry.path))
+            for entry in entries
+            if "variable" in entry.fields
+        )
+
+    def add(self, entry: Entry) -> None:
+        catalogue, file_name = self._catalogue, os.path.basename(entry.path)
+        named = names.parse_name(file_name) | catalogue.vocabulary.name_fields(file_name)
+        if "forcing" in named and "member" in named:
+            named["member"] += f"-{named['forcing']}"
+        fields = _with_glob(named, entry.fields)
+        if any(fnmatchcase(file_name, pattern) for pattern in catalogue.settings.exclude):
+            self._is_kept(fields)
+            catalogue.notes.append(Note("excluded", "by the config", catalogue.name, file=entry.path))
+        elif self._is_kept(fields):
+            if _name_suffices(entry, fields):
+                catalogue.parts += self._parts(entry, fields, file_name)
+            else:
+                self._open(entry, fields, file_name, "variable" in named or self._globs_name_variables)
+            if "i2005p" in file_name and "i1850p" in fields.get("member", ""):
+                self._note("chosen", "the scenario files labelled i2005 continue this member", fields)
+
+    def _open(self, entry: Entry, fields: dict[str, str], file_name: str, trust_variable: bool) -> None:
+        catalogue = self._catalogue
+        variables = self._wanted_variables(fields, file_name) if trust_variable and "variable" in fields else [""]
+        if not (variables and catalogue.may_use(names.experiment_name(fields.get("experiment", "")))):
+            catalogue.unopened.append(fields | {"file": file_name})
+            return
+        try:
+            for content in self._headers.contents(entry, fields):
+                if not self._is_kept(content):
+                    continue
+                if "note" in content:
+                    self._note("left out", content["note"], content, entry.path)
+                else:
+                    catalogue.parts += self._parts(entry, content, file_name)
+        except DataError as error:
+            run = fields.get("model", ""), fields.get("member", "")
+            catalogue.unreadable += [
+                Note("excluded", str(error), catalogue.name, *run, variable, entry.path) for variable in variables
+            ]
+
+    def _is_kept(self, fields: dict[str, Any]) -> bool:
+        self.experiments.add(names.experiment_name(fields.get("experiment", "")))
+        run = fields.get("model", ""), fields.get("member", "")
+        if run not in self.runs:
+            self.runs[run] = not self._catalogue.settings.excludes(*run)
+            if not self.runs[run]:
+                self._note("excluded", "by the config", fields)
+        return self.runs[run]
+
+    def _note(self, action: Action, detail: str, fields: dict[str, Any], file: str = "") -> None:
+        run = fields.get("model", ""), fields.get("member", "")
+        self._catalogue.notes.append(Note(action, detail, self._catalogue.name, *run, file=file))
+
+    def _wanted_variables(self, fields: dict[str, str], file_name: str) -> list[str]:
+        wanted, reading = self._catalogue.wanted, self._catalogue.settings
+        found = [variable for variable, *_ in self._meanings_of(fields["variable"], fields, file_name)]
+        # A file may be named for one variable and, by the config, hold the terms of another.
+        found += [fields["variable"]] * (fields["variable"] in reading.variables)
+        return [variable for variable in dict.fromkeys(found) if not wanted or wanted.covers(variable)]
+
+    def _meanings_of(self, stored: str, content: dict[str, Any], file_name: str) -> list[tuple[str, int, int]]:
+        """The variables that a stored name serves, each with its preference and its number of terms."""
+        vocabulary, origin = self._catalogue.vocabulary, (content.get("table", ""), content.get("component", ""))
+        # The files of one run differ only in their dates, and belong to the same products.
+        run = file_name.replace(dates, str(len(dates))) if (dates := content.get("dates")) else file_name
+        if run != self._last_run[0]:
+            self._last_run = run, tuple(map(id, vocabulary.products(file_name)))
+        key = (stored, origin, self._last_run[1])
+        if key not in self._meanings:
+            found: dict[str, tuple[str, int, int]] = {}
+            for variable, preference, spelling in vocabulary.meanings(stored, file_name):
+                realm = names.foreign_realm(variable, *origin)
+                # The atmosphere's copy of a surface field, or one that the config names, serves as a last resort.
+                if realm not in ("", "atmosphere") and variable not in vocabulary.reading.variables:
+                    variable = f"{stored}-{realm}"
+                found.setdefault(variable, (variable, preference + 100 * bool(realm), len(spelling.name)))
+            self._meanings[key] = list(found.values())
+        return self._meanings[key]
+
+    def _parts(self, entry: Entry, content: dict[str, Any], file_name: str) -> Iterator[Part]:
+        reading = self._catalogue.settings
+        first, last = content.get("span") or names.month_span(content.get("dates", "")) or (0, 0)
+        named = content["variable"]
+        if named == UNNAMED:
+            named, *others = list(reading.variables or reading.units) or ["tas"]
+            if others:
+                raise DataError(
+                    f"{entry.path}: the table does not say whether it holds {listed([named, *others])}. Put "
+                    "{variable} in the dataset's glob, or give the table a dataset of its own."
+                )
+        renamed = reading.variables.get(named, [])
+        if "span" not in content and len(renamed) == 1:
+            named = renamed[0]  # A CMIP-style name on a file that stores the variable under another.
+        for variable, preference, terms in self._meanings_of(named, content, file_name):
+            yield Part(
+                *entry[:3],
+                content.get("model", ""),
+                names.experiment_name(content.get("experiment", "")),
+                content.get("member", ""),
+                variable,
+                content.get("stored", named),
+                content["table"],
+                content.get("grid", ""),
+                names.version_of(entry.path.rpartition(os.sep)[0]),
+                first,
+                last,
+                content.get("dates", ""),
+                content.get("position"),
+                preference,
+                terms,
+                content.get("cells", 0),
+            )
+
+
+def _with_glob(named: dict[str, str], from_glob: dict[str, str]) -> dict[str, str]:
+    fields = named | from_glob
+    if "table" not in fields and (table := names.table_of_dates(fields.get("dates", ""))):
+        fields["table"] = table
+    return fields
 
 
 def _without_links(entries: list[Entry]) -> list[Entry]:
     """One entry for a file that `latest` or other links show under several folders."""
     kept: dict[tuple[object, ...], Entry] = {}
     for entry in entries:
-        key = (entry.inode, os.path.basename(entry.path), *entry.fields.values())
+        key = (entry.inode, entry.path.rpartition(os.sep)[2], *entry.fields.values())
         if key not in kept or _link_order(entry) > _link_order(kept[key]):
             kept[key] = entry
     return list(kept.values())
 
 
 def _link_order(entry: Entry) -> tuple[int, bool]:
-    return names.version_of(str(Path(entry.path).parent)), "latest" not in Path(entry.path).parts
+    return names.version_of(os.path.dirname(entry.path)), "latest" not in entry.path.split(os.sep)
 
 
-def _name_suffices(entry: Entry, fields: dict[str, Any]) -> bool:
-    if "table" not in fields and (dates := re.fullmatch(r"(\d{6}|\d{8})-\d+", fields.get("dates", ""))):
-        fields["table"] = "mon" if len(dates[1]) == 6 else "day"
-    dated = names.month_span(fields.get("dates", "")) or names.step_of(fields.get("table", "")) == "fixed"
-    complete = {"variable", "table", "member"} <= fields.keys()
+def _name_suffices(entry: Entry, fields: dict[str, str]) -> bool:
+    dated = names.month_span(fields.get("dates", "")) or names.step_of(fields.get("table", "")) in ("fixed", "other")
+    complete = "variable" in fields and "table" in fields and "member" in fields
     return bool(dated) and complete and not entry.path.lower().endswith(TABLE_SUFFIXES)
-
-
-def _parts(entry: Entry, content: dict[str, Any], vocabulary: Vocabulary, file_name: str) -> Iterator[Part]:
-    first, last = content.get("span") or names.month_span(content.get("dates", "")) or (0, 0)
-    named = content["variable"]
-    if named == UNNAMED:
-        named = next(iter(vocabulary.reading.variables or vocabulary.reading.units), "tas")
-    renamed = vocabulary.reading.variables.get(named, [])
-    if "span" not in content and len(renamed) == 1:
-        named = renamed[0]  # A CMIP-style name on a file that stores the variable under another.
-    for variable, preference, spelling in vocabulary.meanings(named, file_name):
-        yield Part(
-            *entry[:3],
-            content.get("model", ""),
-            names.experiment_name(content.get("experiment", "")),
-            content.get("member", ""),
-            variable,
-            content.get("stored", named),
-            content["table"],
-            content.get("grid", ""),
-            names.version_of(os.path.dirname(entry.path)),
-            first,
-            last,
-            content.get("dates", ""),
-            content.get("position"),
-            preference,
-            len(spelling.name),
-            content.get("cells", 0),
-        )
 
 
 class _HeaderMemory:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from climrepro.archive.find.catalogue import Catalogue, Part
-from climrepro.archive.find.names import natural, scenario_of, variant_of
+from climrepro.archive.find.names import NEWEST, continues, natural, scenario_of, step_of, variant_of
+from climrepro.archive.find.table_members import require_plain_members
 from climrepro.archive.find.tasks import Task
 from climrepro.archive.settings import Reading
 from climrepro.core.errors import DataError, NotAvailable, OutsideYears
@@ -28,9 +29,10 @@ class Holdings:
         self.settings = catalogue.settings
         self.notes: list[Note] = []
         self._reading = Reading(**self.settings.model_dump(include=set(Reading.model_fields)))
-        self._runs: dict[tuple[str, str], list[Part]] = defaultdict(list)
+        self._scenario = ""
+        self._runs: dict[str, dict[str, list[Part]]] = defaultdict(lambda: defaultdict(list))
         for part in parts:
-            self._runs[part.variable, part.member].append(part)
+            self._runs[part.variable][part.member].append(part)
 
     @property
     def title(self) -> str:
@@ -44,11 +46,11 @@ class Holdings:
         self.notes.append(Note(action, detail, self.catalogue.name, self.model, member, variable))
 
     def variables(self) -> list[str]:
-        return sorted({variable for variable, _ in self._runs})
+        return sorted({*self._runs, *(fields["variable"] for fields in self._unopened() if "variable" in fields)})
 
     def members(self, variable: str, step: str, experiment: str | None = None) -> list[str]:
         """The members that have a variable at a usable step, in an experiment or the historical record."""
-        labels = (member for name, member in self._runs if name == variable)
+        labels = self._holding(variable)
         return sorted((m for m in labels if self._candidates(variable, m, step, experiment)), key=natural)
 
     def span(self, variable: str, member: str, step: str, experiment: str | None = None) -> tuple[int, int]:
@@ -80,6 +82,9 @@ class Holdings:
         parts = self._newest(self._one_grid(parts, member), months, member)
         if request.step != "fixed":
             self._check_coverage(parts, request, member)
+        if parts[0].step in ("day", "hour") and parts[0].step != request.step:
+            kind = "daily" if parts[0].step == "day" else "sub-daily"
+            self.note("chosen", f"means of the {kind} files, as there are none of a longer step", member, variable)
         areas = "areacello" if variable in ("tos", "siconc") else "areacella"
         fixed = self.fixed_parts(areas, member, parts[0].grid)
         return Task(
@@ -96,7 +101,7 @@ class Holdings:
 
     def fixed_parts(self, variable: str, member: str = "", grid: str = "") -> list[Part]:
         """Copies of a time-invariant field, which any member or experiment may supply; the best first."""
-        parts = [p for (name, _), run in self._runs.items() if name == variable for p in run if p.step == "fixed"]
+        parts = [p for run in self._holding(variable).values() for p in run if p.step == "fixed"]
         return sorted(parts, key=lambda p: (p.grid != grid, p.member != member, natural(p.member), -p.version, p.path))
 
     def fixed_task(self, role: str, request: Request, grid: str = "") -> Task | None:
@@ -108,7 +113,8 @@ class Holdings:
         """The members of a single-model ensemble, each of which must have all the variables."""
         having = {variable: self.members(variable, step) for variable in variables}
         if absent := [variable for variable, members in having.items() if not members]:
-            experiments = listed(sorted({part.experiment for part in self.parts if part.experiment}))
+            held = {part.experiment for part in self.parts} | {f.get("experiment", "") for f in self._unopened()}
+            experiments = listed(sorted(held - {""}))
             raise NotAvailable(
                 f"{self.title} has no {_adjective(step)} {' or '.join(absent)} for the historical period. Its files "
                 f"hold {listed(self.variables()) or 'nothing'}{f' in {experiments}' if experiments else ''}; "
@@ -119,16 +125,21 @@ class Holdings:
             if lacking := [member for member in members if member not in labels]:
                 raise DataError(
                     f"{self.title}: {listed(lacking)} lack {variable}, which the other members have. "
-                    f"Add the files, or set `exclude: [{listed(lacking, 3)}]` for the dataset."
+                    f"Add the files, or set `exclude: {[self._label(member) for member in lacking]}` for the dataset."
                 )
-        for member in sorted({part.member for part in self.parts if part.step != "fixed"} - set(members)):
+        runs = {(part.member, part.experiment, part.table) for part in self.parts}
+        others = {m for m, run, table in runs if step_of(table) != "fixed" and self.catalogue.in_record(run)}
+        others |= {fields["member"] for fields in self._unopened() if fields.get("member")}
+        for member in sorted(others - set(members)):
             self.note("excluded", f"it has no {_adjective(step)} {' or '.join(variables)}", member)
         variants = Counter(variant_of(member) for member in members if variant_of(member))
         if len(variants) > 1 and not self.settings.pool_variants:
+            commonest = variants.most_common(1)[0][0]
+            pattern = "????.???" if commonest == "cmip6" else f"*{commonest}"
             raise DataError(
                 f"{self.title} mixes members of different physics or forcing: "
                 f"{listed(f'{count} x {variant}' for variant, count in variants.items())}. Choose one with "
-                f"`members: '*{variants.most_common(1)[0][0]}'` for the dataset, or set `pool_variants: true`."
+                f"`members: '{pattern}'` for the dataset, or set `pool_variants: true`."
             )
         return members
 
@@ -167,36 +178,65 @@ class Holdings:
     def _name(self, member: str) -> str:
         return f"{self.title}, member {member}" if member else self.title
 
+    def _label(self, member: str) -> str:
+        """What `exclude` needs to drop this member and no other model's."""
+        return f"{self.model}/{member}" if self.one_of_many and member else member
+
+    def _unopened(self) -> list[dict[str, str]]:
+        return [fields for fields in self.catalogue.unopened if self._is_own(fields.get("model", ""))]
+
+    def _is_own(self, model: str) -> bool:
+        return not self.one_of_many or model == self.model
+
+    def _holding(self, variable: str) -> dict[str, list[Part]]:
+        """A variable's files by member. Here an unreadable file that is named for it begins to matter."""
+        unreadable = (note for note in self.catalogue.unreadable if note.variable == variable)
+        if broken := [note.detail for note in unreadable if self._is_own(note.model)]:
+            raise DataError("\n".join(broken))
+        return self._runs.get(variable, {})
+
     def _candidates(self, variable: str, member: str, step: str, experiment: str | None) -> list[Part]:
-        parts = [part for part in self._runs.get((variable, member), []) if self._belongs(part, experiment)]
+        parts = [part for part in self._runs.get(variable, {}).get(member, []) if self._belongs(part, experiment)]
         order = _STEP_PREFERENCE[step]
-        usable = [part for part in parts if part.step in order]
-        # Amon before other monthly tables, which hold zonal means or other levels under the same name.
-        return _best(usable, lambda p: (order.index(p.step), p.table.startswith(("E", "AER", "CF", "I")), p.preference))
+
+        def rank(part: Part) -> tuple[int, bool, int, str]:
+            # Amon before other monthly tables, which hold zonal means or other levels under the same name.
+            special = part.table.startswith(("E", "AER", "aero", "CF", "cf", "I"))
+            return order.index(part.step), special, part.preference, part.table if part.step == "hour" else ""
+
+        return _best([part for part in parts if part.step in order], rank)
 
     def _belongs(self, part: Part, experiment: str | None) -> bool:
-        if experiment is not None:
-            return part.experiment == experiment
-        if scenario := scenario_of(part.experiment):
-            return self.settings.scenario in (None, scenario)
-        return part.experiment in ("", "obs", self.settings.experiment or "historical")
+        return self.catalogue.in_record(part.experiment) if experiment is None else part.experiment == experiment
 
     def _one_scenario(self, parts: list[Part], months: range, preferred: str | None) -> list[Part]:
         past = [part for part in parts if not scenario_of(part.experiment)]
         scenarios = sorted({scenario_of(part.experiment) for part in parts} - {""})
-        if len(scenarios) > 1 and preferred not in scenarios:
-            if past and not _missing(past, months):
-                return past
-            raise DataError(
-                f"{self.title} has several scenarios after the historical run: {listed(scenarios)}. "
-                f"Choose one with `scenario: {scenarios[-1]}` for the dataset."
-            )
-        chosen = scenarios[0] if len(scenarios) == 1 else preferred
-        return past + [part for part in parts if chosen and scenario_of(part.experiment) == chosen]
+        if not scenarios:
+            return parts
+        chosen = preferred if preferred and preferred in scenarios else scenarios[0]
+        before = next((part.experiment for part in past if part.experiment), "")
+        if len(scenarios) > 1 and chosen != preferred:
+            doubt = f"has several scenarios after the historical run: {listed(scenarios)}"
+        elif before and not (self.settings.scenario or continues(before, chosen)):
+            doubt = f"has {before} and {chosen}, which may not be one run"
+        elif not preferred and self._scenario not in ("", chosen):
+            doubt = f"has several scenarios among its members or variables: {self._scenario}, {chosen}"
+        else:
+            if not preferred:
+                self._scenario = chosen
+            if past and not self.settings.scenario:
+                self.note("chosen", f"the scenario {chosen} continues the historical run", variable=parts[0].variable)
+            return past + [part for part in parts if scenario_of(part.experiment) == chosen]
+        if past and not _missing(past, months):
+            return past
+        raise DataError(
+            f"{self.title} {doubt}. Choose one with `scenario: {scenarios[-1]}` for the dataset, or narrow its glob."
+        )
 
     def _one_grid(self, parts: list[Part], member: str) -> list[Part]:
         labels = {part.grid for part in parts} - {""}
-        if len(labels) < 2:
+        if not labels or (len(labels) == 1 and self.settings.grid_label in (None, *labels)):
             return parts
         chosen = min(labels, key=lambda label: (label != self.settings.grid_label, label != "gn", label))
         self.note("chosen", f"grid {chosen} of {listed(sorted(labels))}", member, parts[0].variable)
@@ -209,12 +249,13 @@ class Holdings:
             run = [part for part in parts if (part.experiment, part.stored) == key]
             versions = sorted({part.version for part in run}, reverse=True)
             chosen = [part for part in run if part.version == versions[0]]
+            newest = "in `latest`" if versions[0] == NEWEST else versions[0]
             for version in versions[1:]:
                 lacking = _missing(chosen, months)
                 older = [p for p in run if p.version == version and any(p.first <= m <= p.last for m in lacking)]
                 used = year_ranges(m // 12 for m in lacking if any(p.first <= m <= p.last for p in older))
                 detail = f"version {version} supplies {used}" if older else f"version {version} is superseded"
-                self.note("chosen", f"{detail}; the newest is {versions[0]}", member, run[0].variable)
+                self.note("chosen", f"{detail}; the newest is {newest}", member, run[0].variable)
                 chosen += older
             kept += chosen
         return kept
@@ -233,14 +274,15 @@ class Holdings:
             )
         groups = [[part for part in parts if part.stored == term] for term in terms] or [parts]
         if lacking := {month // 12 for group in groups for month in _missing(group, months)}:
-            raise gap_error(self._name(member), request.variable, lacking, member, request.observed)
+            raise gap_error(self._name(member), request.variable, lacking, self._label(member), request.observed)
 
 
 def gap_error(who: str, variable: str, years: Iterable[int], member: str, observed: bool) -> DataError:
-    last_resort = "set `allow_gaps: true`" if observed else f"set `exclude: [{member or 'MEMBER'}]`"
+    last_resort = "`allow_gaps: true`" if observed else f"`exclude: {[member]}`" if member else ""
+    advice = f", or set {last_resort} for the dataset" if last_resort else ""
     return DataError(
         f"{who}: {variable} is missing for all or part of {year_ranges(years)}. "
-        f"Add the data, narrow the years in the config, or {last_resort} for the dataset."
+        f"Add the data, or narrow the years in the config{advice}."
     )
 
 
@@ -263,19 +305,36 @@ def _adjective(step: str) -> str:
 
 
 def models_of(catalogue: Catalogue) -> list[Holdings]:
-    """One Holdings for each model. A file that cannot be read stops a dataset of a single model."""
-    if catalogue.unreadable and len(catalogue.by_model) <= 1:
-        raise DataError("\n".join(note.detail for note in catalogue.unreadable))
-    if not catalogue.parts:
-        raise DataError(f"{catalogue.name}: `models`, `members` and `exclude` leave no file. Check their patterns.")
+    """One Holdings for each model. An unreadable file that may hold anything stops a dataset of a single model."""
+    if len(catalogue.by_model) <= 1:
+        _require_usable(catalogue)
+    require_plain_members(catalogue, observed=False)
     named = [model for model in catalogue.by_model if model]
-    if len(named) <= 1:
-        return [Holdings(catalogue, "".join(named), catalogue.parts)]
-    return [Holdings(catalogue, model, parts) for model, parts in catalogue.by_model.items()]
+    if len(named) > 1:
+        return [Holdings(catalogue, model, parts) for model, parts in catalogue.by_model.items()]
+    holdings = Holdings(catalogue, "".join(named), catalogue.parts)
+    if len(catalogue.by_model) > 1:
+        _require_usable(catalogue)
+        holdings.note("chosen", f"the files that name no model are taken for {named[0]}")
+    return [holdings]
 
 
 def product_of(catalogue: Catalogue) -> Holdings:
     """An observational dataset as one whole, even if it joins files from several sources."""
-    if catalogue.unreadable:
-        raise DataError("\n".join(note.detail for note in catalogue.unreadable))
-    return Holdings(catalogue, "", catalogue.parts)
+    _require_usable(catalogue)
+    require_plain_members(catalogue, observed=True)
+    product = Holdings(catalogue, "", catalogue.parts)
+    if len(catalogue.by_model) > 1:
+        product.note("chosen", f"the files of {listed(filter(None, catalogue.by_model))} are taken for one product")
+    return product
+
+
+def _require_usable(catalogue: Catalogue) -> None:
+    if broken := [note.detail for note in catalogue.unreadable if not (note.variable and catalogue.parts)]:
+        raise DataError("\n".join(dict.fromkeys(broken)))
+    if not (catalogue.parts or catalogue.unopened):
+        causes = [note.detail for note in catalogue.notes if note.action != "excluded"]
+        raise DataError(
+            f"{catalogue.name}: `models`, `members` and `exclude` leave no file. Check their patterns."
+            + "".join(f"\n{cause}" for cause in causes[:5])
+        )
