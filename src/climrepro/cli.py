@@ -60,6 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument(
         "--names-only", action="store_true", help="trust file names, and open no file whose name says enough"
     )
+    check.add_argument("--details", action="store_true", help="list every model, variable, gap and exclusion")
     check.set_defaults(command=_check)
 
     run = commands.add_parser(
@@ -116,7 +117,7 @@ def _check(options: argparse.Namespace) -> int:
     config = _config(options)
     from climrepro.pipeline.check import check
 
-    return 0 if check(config, options.names_only) else 1
+    return 0 if check(config, options.names_only, options.details) else 1
 
 
 def _run(options: argparse.Namespace) -> int:

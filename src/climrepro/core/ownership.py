@@ -8,7 +8,9 @@ from climrepro.core.fingerprints import file_hash
 
 ANALYSES = ("ranks", "constraints", "compound", "ecs", "synthesis")
 CONFIG_HEADING = "# The config as climrepro used it, with every default filled in.\n"
+MISSING_COLUMNS = ("analysis", "dataset", "model", "member", "variable", "missing_years", "effect", "detail")
 _OPENINGS = {
+    "missing.csv": ",".join(MISSING_COLUMNS) + "\n",
     "audit.csv": "dataset,model,member,variable,action,detail,file\n",
     "scorecard.csv": "analysis,quantity,paper,ours,tolerance,status,",
     "config.yaml": CONFIG_HEADING,
@@ -45,9 +47,11 @@ def is_cached_field(path: Path) -> bool:
 
 def made_by_a_run(path: str, start: int) -> bool:
     """Whether a glob's wildcards, which begin at the position `start`, have strayed into a results folder."""
-    cached, result = _CACHED.search(path), _RESULT.search(path)
-    if cached:
+    if path.endswith(".nc") and (cached := _CACHED.search(path)):
         return cached.start() >= start
+    if path.endswith("missing.csv"):
+        return start < len(path) and is_ours(Path(path))
+    result = _RESULT.search(path) if path.endswith(".csv") or "/data/" in path or "/tables/" in path else None
     return bool(result and result.start() >= start and is_ours(Path(path)))
 
 

@@ -6,9 +6,9 @@ from climrepro.archive.find.catalogue import Headers, build_catalogue
 from climrepro.archive.settings import Dataset, Product
 from climrepro.core.ownership import is_cached_field
 from climrepro.pipeline.batches import schedule
-from climrepro.pipeline.jobs import Job
+from climrepro.pipeline.jobs import Job, log
 from climrepro.pipeline.packs import other_versions, read_file, record_of
-from climrepro.pipeline.plans.planning import plan
+from climrepro.pipeline.plans.planning import plan, wanted_by
 from climrepro.pipeline.steps import cache_folder
 
 
@@ -17,11 +17,17 @@ def catalogue(job: Job) -> None:
     for pack in [] if job.run["reread"] else filter(record_of, other_versions(job.pack)):
         known |= json.loads(read_file(pack, "headers"))
     products = {name: Product(**product) for name, product in job.settings["products"].items()}
+    wanted = wanted_by(job.analysis, job.settings["needs"])
     catalogues = {
-        name: build_catalogue(name, Dataset(**dataset), products, known)
+        name: build_catalogue(name, Dataset(**dataset), products, known, wanted)
         for name, dataset in job.settings["datasets"].items()
     }
+    for note in (note for found in catalogues.values() for note in found.unmatched):
+        log.warning("%s: %s", note.dataset, note.detail)
+        job.notes.append(note)
     groups = plan(job.analysis, job.settings["needs"], catalogues)
+    for warning in (warning for group in groups for warning in group.warnings):
+        log.warning("%s", warning)
     index, batches = schedule(groups)
     job.notes += [note for group in groups for note in group.notes]
     job.record |= index

@@ -1,23 +1,45 @@
 """`climrepro check`: what was found, what is missing, and which figures the data allow."""
 
-from collections import Counter
+import csv
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
-from climrepro.archive.find.catalogue import Catalogue, Part, build_catalogue
+from climrepro.archive.find.catalogue import Catalogue, Part, Wanted, build_catalogue
+from climrepro.archive.find.headers import Finding, fault_of, inspect_headers
 from climrepro.archive.find.listing import require_files
-from climrepro.archive.find.survey import Finding, describe, inspect_headers
+from climrepro.archive.find.survey import Stock, describe, survey
+from climrepro.archive.find.tasks import Task
 from climrepro.config import READING_ANALYSES, Config
-from climrepro.constraints.settings import PAPER_CONSTRAINTS
-from climrepro.core.errors import DataError
-from climrepro.core.notes import distinct, listed, year_ranges
-from climrepro.core.quantities import QUANTITIES
+from climrepro.constraints.needs import ABRUPT, CONTROL
+from climrepro.core.errors import DataError, NotAvailable
+from climrepro.core.files import atomic
+from climrepro.core.notes import Note, distinct, listed
+from climrepro.core.ownership import MISSING_COLUMNS, is_ours
+from climrepro.pipeline import forecast
 from climrepro.pipeline.plans import planning
-from climrepro.pipeline.plans.groups import Group
-from climrepro.plotting.registry import FIGURES
+from climrepro.pipeline.plans.groups import Group, purpose_of
 
-_MAX_LINES = 25
+# Without --details, the datasets share this many lines, and each list under an analysis has a few.
+_DATASET_LINES = 20
+_LIST_LINES = 4
 
 
-def check(config: Config, names_only: bool) -> bool:
+@dataclass
+class _Outlook:
+    """An analysis's plan, with what will stop it and what it will go without."""
+
+    groups: list[Group] = field(default_factory=list)
+    problems: list[Note] = field(default_factory=list)
+    losses: list[Note] = field(default_factory=list)
+
+    def stop(self, error: DataError) -> None:
+        self.problems = [Note("excluded", line) for line in str(error).splitlines()]
+        self.losses = distinct(error.causes) if isinstance(error, planning.NothingToWorkOn) else []
+
+
+def check(config: Config, names_only: bool = False, details: bool = False) -> bool:
     """Print the report, and tell whether a run can go ahead."""
     for analysis in (*READING_ANALYSES, "ecs"):
         config.own_files(analysis)
@@ -26,100 +48,125 @@ def check(config: Config, names_only: bool) -> bool:
         return True
     for name, dataset in config.datasets.items():
         require_files(f"datasets.{name}.files", dataset.files)
-    catalogues = {name: build_catalogue(name, dataset, config.products) for name, dataset in config.datasets.items()}
-    plans: dict[str, list[Group] | DataError] = {}
-    for analysis in READING_ANALYSES:
-        section = getattr(config, analysis)
+    sections = {analysis: getattr(config, analysis) for analysis in READING_ANALYSES}
+    needs = {analysis: section.model_dump(include=section.needed_keys()) for analysis, section in sections.items()}
+    catalogues = {}
+    for name, dataset in config.datasets.items():
+        uses = [planning.wanted_by(a, needs[a]) for a in READING_ANALYSES if name in config.datasets_of(a)]
+        catalogues[name] = build_catalogue(name, dataset, config.products, wanted=Wanted.by_any(uses))
+    outlooks = {analysis: _Outlook() for analysis in READING_ANALYSES}
+    for analysis, outlook in outlooks.items():
         try:
-            plans[analysis] = planning.plan(analysis, section.model_dump(include=section.needed_keys()), catalogues)
+            outlook.groups = planning.plan(analysis, needs[analysis], catalogues)
         except DataError as error:
-            plans[analysis] = error
-    needed = {
-        part
-        for groups in plans.values()
-        if isinstance(groups, list)
-        for g in groups
-        for task in g.tasks
-        for part in task.parts
-    }
+            outlook.stop(error)
+    tasks = [task for outlook in outlooks.values() for group in outlook.groups for task in group.tasks]
     findings: dict[Part, Finding] = {}
-    for catalogue in catalogues.values():
-        findings |= _report_dataset(catalogue, needed, names_only)
-    ready = [_report_analysis(analysis, plan, findings, config) for analysis, plan in plans.items()]
-    print(f"ecs\n  figures: {_figures('ecs', set())[0]}")
-    print("\nThe run can go ahead." if all(ready) else "\nThe run would stop. Mend what is marked PROBLEM.")
-    return all(ready)
+    rows: list[tuple[str, ...]] = []
+    for name, catalogue in catalogues.items():
+        needed = list(dict.fromkeys(part for task in tasks if task.dataset == name for part in task.parts))
+        findings |= {} if names_only else inspect_headers(catalogue, needed)
+        stocks = survey(catalogue.relevant_parts(), findings)
+        shown = survey(catalogue.parts, findings) if details or not stocks else stocks
+        _report_dataset(catalogue, shown, None if details else max(_DATASET_LINES // len(catalogues), 1))
+        rows += _dataset_rows(catalogue, stocks)
+    for analysis, outlook in outlooks.items():
+        _apply_findings(analysis, outlook, findings)
+        _report_analysis(analysis, outlook, findings, config, None if details else _LIST_LINES)
+        rows += [(analysis, *note[2:6], "", "stops the run", note.detail) for note in outlook.problems]
+        rows += [(analysis, *note[2:6], "", note.action, note.detail) for note in outlook.losses]
+    print(f"\n{_write_missing(Path(config.results) / 'missing.csv', rows)}" + " --details prints all." * (not details))
+    ready = not any(outlook.problems for outlook in outlooks.values())
+    print("The run can go ahead." if ready else "The run would stop. Mend what is marked PROBLEM.")
+    return ready
 
 
-def _report_dataset(catalogue: Catalogue, needed: set[Part], names_only: bool) -> dict[Part, Finding]:
-    usable = [
-        part for part in catalogue.parts if part.step != "hour" and (part.variable in QUANTITIES or part in needed)
-    ]
-    findings = {} if names_only else inspect_headers(catalogue, usable)
+def _apply_findings(analysis: str, outlook: _Outlook, findings: Mapping[Part, Finding]) -> None:
+    """Take out of the plan what the run will lose when it reads these files."""
+
+    def result_of(task: Task) -> tuple[str, str]:
+        purpose = purpose_of(task) if analysis != "ranks" else ""
+        return task.model, "ECS" if purpose in (ABRUPT, CONTROL) else purpose
+
+    losses = [note for group in outlook.groups for note in group.notes if note.action in ("excluded", "left out")]
+    for number, group in enumerate(outlook.groups):
+        lost = set()
+        for task in group.tasks:
+            if fault := fault_of(task, findings):
+                note = Note("excluded", str(fault), task.dataset, task.model, task.member, task.request.variable)
+                if group.kind == "ensemble" and isinstance(fault, NotAvailable):
+                    losses.append(note._replace(action="left out", detail=f"{purpose_of(task)}: {fault}"))
+                else:
+                    (losses if group.tolerant else outlook.problems).append(note)
+                lost.add(result_of(task))
+        outlook.groups[number] = replace(group, tasks=[task for task in group.tasks if result_of(task) not in lost])
+    outlook.losses, outlook.problems = distinct(outlook.losses + losses), distinct(outlook.problems)
+    ensembles = [group for group in outlook.groups if group.kind == "ensemble"]
+    if ensembles and not outlook.problems and not any(group.tasks for group in ensembles):
+        outlook.stop(planning.NothingToWorkOn(analysis, outlook.losses))
+
+
+def _report_dataset(catalogue: Catalogue, stocks: list[Stock], limit: int | None) -> None:
     sizes = {part.path: max(part.size, 0) for part in catalogue.parts}
-    print(f"{catalogue.name}: {len(sizes):,} file{'s' * (len(sizes) != 1)}, {sum(sizes.values()) / 1e6:,.1f} MB")
-    print("\n".join(describe(catalogue, findings)))
-    problems = [note.detail for note in catalogue.unreadable] + [
-        finding.problem for finding in findings.values() if finding.problem
-    ]
-    _print_some("  unreadable: ", list(dict.fromkeys(problems)))
-    print(flush=True)
-    return findings
+    models = f", {len(catalogue.by_model)} models" * (len(catalogue.by_model) > 1)
+    unopened = f"; {len(catalogue.unopened):,} more are not needed" * bool(catalogue.unopened)
+    size = f"{sum(sizes.values()) / 1e6:,.1f} MB"
+    print(f"{catalogue.name}: {len(sizes):,} file{'s' * (len(sizes) != 1)}, {size}{models}{unopened}")
+    lines = list(describe(catalogue.name, stocks))
+    if limit and len(lines) > limit and models:
+        lines = [f"  {listed(catalogue.by_model, 6)}"]
+    _print_some("", lines, limit)
+    _print_some("  WARNING: ", [note.detail for note in catalogue.unmatched], limit and 2 * _LIST_LINES)
+    _print_some("  unreadable: ", [note.detail for note in catalogue.unreadable], limit and _LIST_LINES)
 
 
 def _report_analysis(
-    analysis: str, plan: list[Group] | DataError, findings: dict[Part, Finding], config: Config
-) -> bool:
-    print(analysis)
-    if isinstance(plan, DataError):
-        _print_some("  PROBLEM: ", str(plan).splitlines(), None)
-        return False
-    problems = {
-        tolerant: [p for g in plan if g.tolerant == tolerant for p in _problems(g, findings)]
-        for tolerant in (False, True)
-    }
-    _print_some("  PROBLEM: ", problems[False])
-    _print_some("  will be excluded: ", problems[True])
+    analysis: str, outlook: _Outlook, findings: Mapping[Part, Finding], config: Config, limit: int | None
+) -> None:
+    print(f"\n{analysis}")
+    _print_some("  PROBLEM: ", list(dict.fromkeys(note.detail for note in outlook.problems)), limit and limit + 1)
     reasons: dict[tuple[str, str], list[str]] = {}
-    for note in distinct(note for group in plan for note in group.notes if note.action in ("excluded", "left out")):
+    for note in outlook.losses:
         reasons.setdefault((note.action, note.detail), []).append(f"{note.model or note.dataset} {note.member}".strip())
-    _print_some("  ", [f"{action} for {listed(who, 3)}: {detail}" for (action, detail), who in reasons.items()])
-    counts = Counter(offer for group in plan for offer in group.offers)
-    offers = {*counts, *(f"several {offer}" for offer, count in counts.items() if count > 1)}
+    commonest = sorted(reasons.items(), key=lambda item: (item[0][0], -len(item[1])))
+    lines = [f"{action} for {listed(who, 3 if limit else len(who))}: {detail}" for (action, detail), who in commonest]
+    _print_some("  ", [] if outlook.problems and limit else lines, limit)
+    if outlook.problems:
+        return
     if analysis == "constraints":
-        offers |= set(PAPER_CONSTRAINTS if config.constraints.published_ensembles() else ()) | (
-            {"own"} if config.constraints.own else set()
-        )
-    possible, impossible = _figures(analysis, offers)
-    print(f"  figures: {possible}" + (f"\n  not from these data: {impossible}" if impossible else ""))
-    return not problems[False]
+        offers = forecast.constraint_offers(outlook.groups, config.constraints)
+    else:
+        offers = forecast.ensemble_offers(outlook.groups, findings)
+    for heading, names in forecast.figures(analysis, offers).items():
+        if names and (heading != "not from these data" or outlook.groups or not limit):
+            print(f"  {heading}: {', '.join(names)}")
 
 
-def _problems(group: Group, findings: dict[Part, Finding]) -> list[str]:
-    """What the headers show to be wrong within the years that are needed."""
-    problems = []
-    for task in (task for task in group.tasks if all(part in findings for part in task.parts)):
-        found, request = [findings[part] for part in task.parts], task.request
-        held = {month for finding in found for first, last in finding.spans for month in range(first, last + 1)}
-        lacking = set(range(request.years[0] * 12, request.years[1] * 12 + 12)) - held
-        if broken := [finding.problem for finding in found if finding.problem]:
-            problems += broken
-        elif lacking and request.step != "fixed" and not request.observed:
-            problems.append(
-                f"{task.who}: {request.variable} is missing for all or part of {year_ranges(m // 12 for m in lacking)}."
-            )
-    return list(dict.fromkeys(problems))
+def _dataset_rows(catalogue: Catalogue, stocks: list[Stock]) -> Iterator[tuple[str, ...]]:
+    for note in catalogue.unmatched:
+        yield "", *note[2:6], "", "matches nothing", note.detail
+    for note in catalogue.unreadable:
+        yield "", *note[2:6], "", "unreadable", note.detail
+    for stock in stocks:
+        held = " ".join(filter(None, (stock.step, stock.experiments, "files span", stock.years)))
+        for years, members in stock.gaps.items():
+            yield from (("", catalogue.name, stock.model, m, stock.variable, years, "gap", held) for m in members)
 
 
-def _figures(analysis: str, offers: set[str]) -> tuple[str, str]:
-    allowed = {entry.name: not entry.needs or bool(offers.intersection(entry.needs)) for entry in FIGURES[analysis]}
-    return ", ".join(name for name in allowed if allowed[name]), ", ".join(
-        name for name in allowed if not allowed[name]
-    )
+def _write_missing(path: Path, rows: list[tuple[str, ...]]) -> str:
+    """The table is an aid, so a check that cannot write it says so and goes on."""
+    if os.path.lexists(path) and not is_ours(path):
+        return f"{path} is not climrepro's and was left as it is. Move it to get the table of what is missing."
+    try:
+        with atomic(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows([MISSING_COLUMNS, *rows])
+    except OSError as error:
+        return f"{path} cannot be written: {error.strerror}."
+    return f"{path} lists what is missing, in {len(rows):,} row{'s' * (len(rows) != 1)}."
 
 
-def _print_some(prefix: str, lines: list[str], limit: int | None = _MAX_LINES) -> None:
+def _print_some(prefix: str, lines: list[str], limit: int | None) -> None:
     for line in lines[:limit]:
-        print(prefix + line)
+        print(prefix + (line.partition("\n")[0] if limit else line))
     if limit and len(lines) > limit:
-        print(f"{prefix}{len(lines) - limit:,} more")
+        print(f"{prefix or '  '}and {len(lines) - limit:,} more lines")

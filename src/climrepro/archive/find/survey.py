@@ -1,132 +1,104 @@
 """What a dataset holds and where its gaps are, from names and headers alone."""
 
-import os
 from collections import defaultdict
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
-from functools import partial
-from multiprocessing import get_context
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
-from climrepro.archive.find.catalogue import Catalogue, Part
+from climrepro.archive.find.catalogue import Part
+from climrepro.archive.find.headers import Finding
 from climrepro.archive.find.names import natural, scenario_of
-from climrepro.archive.products import Vocabulary
-from climrepro.archive.read.record import open_part, stated_units
-from climrepro.core.errors import DataError
 from climrepro.core.notes import listed, year_ranges
-from climrepro.core.quantities import QUANTITIES
-from climrepro.core.time.axis import Axis, full_axis
-from climrepro.core.units import conversion
 
 Span = tuple[int, int]
-_MAX_PROCESSES = 8
-_STEP_NAMES = {"year": "annual", "month": "monthly", "day": "daily", "fixed": "fixed", "hour": "sub-daily (not read)"}
+_STEP_NAMES = {"year": "annual", "month": "monthly", "day": "daily", "hour": "sub-daily"}
 
 
-class Finding(NamedTuple):
-    """The stretches of whole months that a file holds, or what is wrong with it."""
+class Stock(NamedTuple):
+    """One variable of one model at one step, in an experiment or in the historical record with its scenarios.
 
-    spans: list[Span]
-    problem: str = ""
+    `gaps` gives, for years that some members lack, those members.
+    """
+
+    model: str
+    variable: str
+    step: str
+    experiments: str
+    years: str
+    members: list[str]
+    gaps: dict[str, list[str]]
+    versions: dict[int, str]
 
 
-def inspect_headers(catalogue: Catalogue, parts: list[Part]) -> dict[Part, Finding]:
-    look = partial(_inspect, Vocabulary(catalogue.settings, catalogue.products))
-    progress = partial(tqdm, total=len(parts), desc=f"Checking {catalogue.name}", unit=" files", delay=2, leave=False)
-    if len(parts) < 200 or parts[0].is_table:
-        return dict(zip(parts, progress(map(look, parts)), strict=True))
-    with ProcessPoolExecutor(min(os.cpu_count() or 1, _MAX_PROCESSES), mp_context=get_context("fork")) as pool:
-        return dict(zip(parts, progress(pool.map(look, parts, chunksize=100)), strict=True))
+def survey(parts: Iterable[Part], findings: Mapping[Part, Finding]) -> list[Stock]:
+    runs: dict[tuple[str, str, str, str], list[Part]] = defaultdict(list)
+    for part in parts:
+        record = part.experiment == "historical" or scenario_of(part.experiment) or part.step == "fixed"
+        runs[part.model, part.variable, part.step, "" if record else part.experiment].append(part)
+    return [_stock(runs[key], findings) for key in sorted(runs)]
 
 
-def describe(catalogue: Catalogue, findings: dict[Part, Finding]) -> Iterator[str]:
+def describe(name: str, stocks: list[Stock]) -> Iterator[str]:
     """For each model its members, and for each variable and experiment its years and gaps."""
-    for model, parts in catalogue.by_model.items():
-        members = sorted({part.member for part in parts if part.step != "fixed"} - {""}, key=natural)
-        yield f"  {model or catalogue.name}: " + (
-            f"{len(members)} member{'s' * (len(members) > 1)}: {listed(members, 6)}" if members else "one run"
-        )
-        runs: dict[tuple[str, str, str], dict[str, list[Part]]] = defaultdict(lambda: defaultdict(list))
-        for part in parts:
-            record = part.experiment == "historical" or scenario_of(part.experiment) or part.step == "fixed"
-            runs[part.variable, part.step, "" if record else part.experiment][part.member].append(part)
-        for (variable, step, _), by_member in sorted(runs.items()):
-            yield from _describe_run(variable, step, by_member, findings)
+    for model in dict.fromkeys(stock.model for stock in stocks):
+        own = [stock for stock in stocks if stock.model == model]
+        members = sorted({m for stock in own if stock.step != "fixed" for m in stock.members} - {""}, key=natural)
+        count = f"{len(members)} member{'s' * (len(members) > 1)}: {listed(members, 6)}" if members else "one run"
+        yield f"  {model or name}: {count}"
+        for stock in own:
+            title = f"    {stock.variable} ({stock.step})"
+            held = " ".join(filter(None, (stock.experiments, stock.years)))
+            several = f", {len(stock.members)} members" * (len(stock.members) > 1)
+            yield title if stock.step == "fixed" else f"{title}: {held}{several}"
+            for years, lacking in stock.gaps.items():
+                yield f"      lacks {years}" + (f": {listed(lacking)}" if any(lacking) else "")
+            yield from (f"      version {version}: {years}" for version, years in stock.versions.items())
 
 
-def _describe_run(
-    variable: str, step: str, by_member: dict[str, list[Part]], findings: dict[Part, Finding]
-) -> Iterator[str]:
-    title = f"    {variable} ({_STEP_NAMES.get(step, step)})"
-    if step in ("fixed", "hour"):
-        yield title
-        return
-    spans = {
-        member: _merged([s for p in parts for s in (findings[p].spans if p in findings else [(p.first, p.last)])])
-        for member, parts in by_member.items()
-    }
-    held = [span for own in spans.values() for span in own]
-    experiments = " + ".join(sorted({part.experiment for parts in by_member.values() for part in parts} - {""}))
-    years = f"{min(held)[0] // 12}-{max(last for _, last in held) // 12}" if held else "no years"
-    yield f"{title}: {' '.join(filter(None, (experiments, years)))}" + (
-        f", {len(spans)} members" if len(spans) > 1 else ""
+def _stock(parts: list[Part], findings: Mapping[Part, Finding]) -> Stock:
+    spans: dict[str, list[Span]] = defaultdict(list)
+    versions = defaultdict(set)
+    for part in parts:
+        spans[part.member] += _spans(part, findings.get(part, Finding()))
+        versions[part.version].add((part.first, part.last))
+    first, last = min(min(own)[0] for own in spans.values()), max(end for own in spans.values() for _, end in own)
+    members = sorted(spans, key=natural)
+    gaps = defaultdict(list)
+    for member in members:
+        edges = [first - 1, *(month for span in _merged(spans[member]) for month in span), last + 1]
+        holes = [(end + 1, start - 1) for end, start in zip(edges[::2], edges[1::2], strict=True) if start - end > 1]
+        if holes:
+            gaps[_years(holes)].append(member)
+    return Stock(
+        parts[0].model,
+        parts[0].variable,
+        _STEP_NAMES.get(parts[0].step, parts[0].step),
+        " + ".join(sorted({part.experiment for part in parts} - {""})),
+        f"{first // 12}-{last // 12}",
+        members,
+        gaps,
+        {version: _years(versions[version]) for version in sorted(versions) if len(versions) > 1},
     )
-    if not held:
-        return
-    first, last = min(held)[0], max(end for _, end in held)
-    gaps: dict[str, list[str]] = defaultdict(list)
-    for member, own in spans.items():
-        edges = [first - 1, *(month for span in own for month in span), last + 1]
-        holes = [
-            (before + 1, after - 1) for before, after in zip(edges[::2], edges[1::2], strict=True) if after - before > 1
-        ]
-        gaps[year_ranges(year for start, end in holes for year in range(start // 12, end // 12 + 1))].append(member)
-    for missing, members in gaps.items():
-        if missing:
-            yield f"      lacks {missing}" + (f": {', '.join(sorted(members, key=natural))}" if any(members) else "")
-    versions = defaultdict(list)
-    for part in (part for parts in by_member.values() for part in parts):
-        versions[part.version].append((part.first // 12, part.last // 12))
-    for version, own in sorted(versions.items()) if len(versions) > 1 else ():
-        yield (
-            f"      version {version}: {year_ranges(year for start, end in set(own) for year in range(start, end + 1))}"
-        )
 
 
-def _merged(spans: list[Span]) -> list[Span]:
-    merged: list[Span] = []
+def _spans(part: Part, finding: Finding) -> list[Span]:
+    """The months that a file reaches into. An unreadable file is reported as such, not as a gap too."""
+    axis = finding.axis
+    if axis is None or axis.step == "fixed" or not axis.keys.size:
+        return [(part.first, part.last)]
+    return _merged((month, month + 11 * (axis.step == "year")) for month in np.unique(axis.months).tolist())
+
+
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    joined: list[Span] = []
     for first, last in sorted(spans):
-        if merged and first <= merged[-1][1] + 1:
-            merged[-1] = merged[-1][0], max(last, merged[-1][1])
+        if joined and first <= joined[-1][1] + 1:
+            joined[-1] = joined[-1][0], max(last, joined[-1][1])
         else:
-            merged.append((first, last))
-    return merged
+            joined.append((first, last))
+    return joined
 
 
-def _inspect(vocabulary: Vocabulary, part: Part) -> Finding:
-    try:
-        with closing(open_part(part, vocabulary)) as source:
-            units, expected = (stated_units(part, source, vocabulary) or source.units, QUANTITIES.get(part.variable))
-            if expected and (
-                conversion(units, expected.units) is None
-                if units
-                else not (part.is_table or expected.units in ("1", "%"))
-            ):
-                raise DataError(
-                    f"{part.path}: {part.variable} has the units {units!r}, which are not {expected.units}. "
-                    f"State the true ones as `units: {{{part.variable}: ...}}` for the dataset."
-                )
-            axis = source.axis
-            if part.is_table:
-                axis = Axis(axis.step, axis.keys[~np.isnan(source.read(0, axis.keys.size, None))], axis.calendar)
-    except DataError as error:
-        return Finding([], str(error))
-    if axis.step == "fixed":
-        return Finding([])
-    whole = full_axis(axis.step, *axis.month_span, axis.calendar)
-    months = np.setdiff1d(axis.months, whole.months[~np.isin(whole.keys, axis.keys)])
-    return Finding(_merged([(month, month + 11 * (axis.step == "year")) for month in months.tolist()]))
+def _years(spans: Iterable[Span]) -> str:
+    return year_ranges(year for first, last in _merged(spans) for year in range(first // 12, last // 12 + 1))

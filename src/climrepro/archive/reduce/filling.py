@@ -7,7 +7,9 @@ from typing import Any
 
 from tqdm import tqdm
 
+from climrepro.archive.find.headers import inspect, lacking_levels
 from climrepro.archive.find.tasks import Task
+from climrepro.archive.products import Vocabulary
 from climrepro.archive.reduce.cache import is_sound
 from climrepro.archive.reduce.ingest import ingest
 from climrepro.core.errors import DataError
@@ -15,6 +17,10 @@ from climrepro.core.files import remove_partial
 
 # The tasks that one pass over a member's files serves.
 Reading = list[tuple[Task, Path]]
+
+
+class LacksLevels(str):
+    """The fault of a task whose files are sound, but do not reach the levels that it asks for."""
 
 
 def fill_cache(wanted: dict[Path, Task], processes: int = 1, reread: bool = False) -> dict[Path, str]:
@@ -49,8 +55,15 @@ def _read(reading: Reading, last_try: bool = False) -> dict[Path, str]:
         ingest(tasks, paths)
     except DataError as error:
         if last_try:
-            who = tasks[0].who
-            return {paths[0]: str(error) if str(error).startswith(who) else f"{who}: {error}"}
+            return {paths[0]: _fault(tasks[0], str(error))}
         # A fault in the years of one request must not cost the others, nor a passing I/O error a whole model.
         return {path: message for single in reading for path, message in _read([single], True).items()}
     return {}
+
+
+def _fault(task: Task, message: str) -> str:
+    if task.request.levels is not None:
+        finding = inspect(Vocabulary(task.reading, task.products), task.parts[0])
+        if lack := lacking_levels(finding, task.request):
+            return LacksLevels(f"{task.who}: {task.parts[0].path}: {lack}")
+    return message if message.startswith(task.who) else f"{task.who}: {message}"

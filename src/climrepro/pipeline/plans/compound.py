@@ -11,7 +11,6 @@ from climrepro.core.errors import DataError, NotAvailable, OutsideYears
 from climrepro.core.notes import optional
 from climrepro.core.requests import Request
 from climrepro.pipeline.inputs import GLOBAL
-from climrepro.pipeline.jobs import log
 from climrepro.pipeline.plans.groups import Group, ensemble_groups
 
 _MEMORY_MB_PER_MEMBER = 12
@@ -48,7 +47,9 @@ def _ensemble(model: Holdings, group: Group, settings: CompoundNeeds, catalogues
     if not group.events:
         if outside := [error for error in reasons if isinstance(error, OutsideYears)]:
             raise outside[0]
-        log.warning("%s allows no compound event. %s", model.title, reasons[0] if reasons else "")
+        if not reasons:
+            model.note("left out", f"No event lists {model.catalogue.name} among its `ensembles`.")
+        group.warnings.append(f"{model.title} allows no compound event. {model.notes[-1].detail}")
     group.offers = _offers([settings.active_events[name] for name in group.events], warming or [], settings)
     members = len({task.member for task in group.tasks})
     group.memory_mb = round(members * _MEMORY_MB_PER_MEMBER * (2.5 / settings.grid) ** 2)
@@ -76,8 +77,8 @@ def _tasks(model: Holdings, event: str, requests: list[Request], settings: Compo
     years = model.common_years(variables, members, step, requests[0].years)
     if years[0] > first or years[1] < last:
         raise OutsideYears(
-            f"{model.title} has {' and '.join(variables)} for only {years[0]}-{min(years[1], last)} of the historical "
-            f"period {first}-{last}. Change `compound.historical`."
+            f"{model.title} has {' and '.join(variables)} for only {years[0]}-{years[1]}, not for all of the "
+            f"historical period {first}-{last}. Change `compound.historical`."
         )
     tasks = []
     for request in requests:

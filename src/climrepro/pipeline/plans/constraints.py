@@ -9,6 +9,8 @@ from climrepro.constraints.needs import ABRUPT, CONTROL, SCENARIO, all_predictor
 from climrepro.constraints.predictors import Predictor
 from climrepro.constraints.settings import ConstraintsNeeds
 from climrepro.core.errors import DataError, NotAvailable
+from climrepro.core.names import model_key
+from climrepro.core.notes import Note
 from climrepro.core.requests import LAND_FRACTION, Request
 from climrepro.pipeline.plans.gregory_runs import find_runs
 from climrepro.pipeline.plans.groups import Group
@@ -18,6 +20,12 @@ def plan(values: dict[str, Any], catalogues: dict[str, Catalogue]) -> list[Group
     settings = ConstraintsNeeds(**values)
     predictors = [predictor for predictor in all_predictors(settings.own).values() if predictor.requests]
     groups = [_ensemble(catalogues[name], predictors, settings) for name in settings.ensembles]
+    models = [model for group in groups for model in group.facts]
+    idle = [("members", name) for name in settings.members if name not in models]
+    idle += [("control_years", n) for n in settings.control_years if model_key(n) not in map(model_key, models)]
+    for key, name in idle if groups else ():
+        groups[0].warnings.append(f"`constraints.{key}` lists {name!r}, which matches no model")
+        groups[0].notes.append(Note("left out", groups[0].warnings[-1], model=name))
     if settings.observations:
         groups.append(_observations(catalogues, predictors, settings))
     return groups
@@ -39,7 +47,6 @@ def _ensemble(catalogue: Catalogue, predictors: list[Predictor], settings: Const
                 requests = of_gregory(runs.flux, years)
                 group.tasks += [model.task(f"{experiment}/{r.variable}", r, member, experiment) for r in requests]
             facts["runs"] = runs._asdict()
-            group.offers.add("gregory")
         except DataError as error:
             group.tasks = [task for task in group.tasks if task.model != model.model]
             _leave_out(model, "ECS", error, group.tolerant)
@@ -47,7 +54,6 @@ def _ensemble(catalogue: Catalogue, predictors: list[Predictor], settings: Const
             try:
                 group.tasks += _predictor_tasks(model, predictor, settings)
                 facts["predictors"].append(predictor.name)
-                group.offers.add(predictor.name)
             except DataError as error:
                 _leave_out(model, predictor.name, error, group.tolerant)
         group.notes += model.notes
@@ -72,6 +78,8 @@ def _predictor_tasks(model: Holdings, predictor: Predictor, settings: Constraint
     shared = [m for m in next(iter(having.values())) if wanted in (None, m) and all(m in ms for ms in having.values())]
     if not shared:
         raise NotAvailable(f"no {f'member {wanted}' if wanted else 'one member'} has all of {', '.join(having)}")
+    if len(shared) > 1:
+        model.note("chosen", f"{predictor.name}: the first of {len(shared)} members that have its variables", shared[0])
     for request in predictor.requests:
         _check_reach(model, request, shared[0])
     tasks = [model.task(f"{predictor.name}/{r.variable}", r, shared[0], scenario=SCENARIO) for r in predictor.requests]
@@ -105,7 +113,9 @@ def _observations(catalogues: dict[str, Catalogue], predictors: list[Predictor],
                 )
             # Later products fill the gaps of earlier ones only where all share one grid.
             for product in holding if request.grid else holding[:1]:
-                member = product.members(request.variable, request.step)[0]
+                member, *others = product.members(request.variable, request.step)
+                if others:
+                    product.note("chosen", f"the first of {len(others) + 1} members", member, request.variable)
                 try:
                     _check_reach(product, request, member)
                 except NotAvailable as error:
@@ -113,5 +123,5 @@ def _observations(catalogues: dict[str, Catalogue], predictors: list[Predictor],
                 group.tasks.append(
                     product.task(f"{predictor.name}/{request.variable}", request._replace(observed=True), member)
                 )
-                group.notes += product.notes
+                group.notes += product.catalogue.notes + product.notes
     return group

@@ -9,7 +9,6 @@ from climrepro.archive.find.holdings import Holdings, models_of
 from climrepro.archive.find.tasks import Task
 from climrepro.core.errors import DataError
 from climrepro.core.notes import Note
-from climrepro.pipeline.jobs import log
 
 
 @dataclass
@@ -30,6 +29,13 @@ class Group:
     # The kinds of figure that these data allow, and the memory that analysing them takes.
     offers: set[str] = field(default_factory=set)
     memory_mb: int = 0
+    # For the console of a run.
+    warnings: list[str] = field(default_factory=list)
+
+
+def purpose_of(task: Task) -> str:
+    """The grid, event, run or predictor that a task serves."""
+    return task.role.rpartition("/")[0]
 
 
 def ensemble_groups(catalogues: list[Catalogue], fill: Callable[[Holdings, Group], None]) -> Iterator[Group]:
@@ -42,7 +48,9 @@ def ensemble_groups(catalogues: list[Catalogue], fill: Callable[[Holdings, Group
             model.title if names.count(name) > 1 or not name else name, "ensemble", tolerant=model.one_of_many
         )
         try:
-            if broken := [note.detail for note in catalogue.unreadable if note.model == model.model]:
+            if broken := [
+                note.detail for note in catalogue.unreadable if note.model == model.model and not note.variable
+            ]:
                 raise DataError(broken[0])
             fill(model, group)
         except DataError as error:
@@ -50,10 +58,10 @@ def ensemble_groups(catalogues: list[Catalogue], fill: Callable[[Holdings, Group
                 raise
             group.tasks, group.events, group.facts, group.offers = [], [], {}, set()
             model.note("excluded", str(error))
-            log.warning("Excluded: %s", error)
+            group.warnings = [f"Excluded: {error}"]
         others = [
             note
-            for note in catalogue.notes + catalogue.unreadable
+            for note in catalogue.notes + [note for note in catalogue.unreadable if not note.variable]
             if note.model == model.model or note.model not in catalogue.by_model
         ]
         group.notes += others + model.notes

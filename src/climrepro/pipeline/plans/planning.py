@@ -2,12 +2,61 @@
 
 from typing import Any
 
-from climrepro.archive.find.catalogue import Catalogue
+from climrepro.archive.find.catalogue import Catalogue, Wanted
+from climrepro.compound import needs as compound_needs
+from climrepro.compound.settings import CompoundNeeds
+from climrepro.constraints.needs import ABRUPT, CONTROL, FLUXES, all_predictors
+from climrepro.constraints.settings import ConstraintsNeeds
+from climrepro.core.errors import DataError
+from climrepro.core.notes import Note
 from climrepro.pipeline.plans import compound, constraints, ranks
 from climrepro.pipeline.plans.groups import Group
+from climrepro.ranks import needs as ranks_needs
+from climrepro.ranks.settings import RanksNeeds
 
 _PLANNERS = {"ranks": ranks.plan, "constraints": constraints.plan, "compound": compound.plan}
+_MAX_CAUSES = 3
+
+
+class NothingToWorkOn(DataError):
+    """No ensemble of an analysis is left. The message gives the first few of the `causes`."""
+
+    def __init__(self, analysis: str, notes: list[Note]) -> None:
+        self.causes = [note for note in notes if note.action in ("excluded", "left out")]
+        # Faults come before what is merely absent, and unreadable files, which have a variable, before other faults.
+        ordered = sorted(self.causes, key=lambda note: (note.action, not note.variable))
+        lines = list(dict.fromkeys(note.detail.partition("\n")[0] for note in ordered))
+        more = [f"And {len(lines) - _MAX_CAUSES:,} more causes."] if len(lines) > _MAX_CAUSES else []
+        first = f"{analysis} has nothing to work on, as none of `{analysis}.ensembles` can be used."
+        super().__init__("\n".join([first, *lines[:_MAX_CAUSES], *more]))
 
 
 def plan(analysis: str, needs: dict[str, Any], catalogues: dict[str, Catalogue]) -> list[Group]:
-    return _PLANNERS[analysis](needs, catalogues)
+    groups = _PLANNERS[analysis](needs, catalogues)
+    ensembles = [group for group in groups if group.kind == "ensemble"]
+    if ensembles and not any(group.tasks for group in ensembles):
+        raise NothingToWorkOn(analysis, [note for group in ensembles for note in group.notes])
+    return groups
+
+
+def wanted_by(analysis: str, needs: dict[str, Any]) -> Wanted:
+    """All that an analysis's plan may ask for, whatever the files hold."""
+    if analysis == "ranks":
+        settings = RanksNeeds(**needs)
+        stand_in = ranks_needs.variable(settings, ["ts"])
+        return Wanted(frozenset({settings.variable, stand_in, *ranks_needs.blended_with(settings, settings.variable)}))
+    if analysis == "constraints":
+        predictors = all_predictors(ConstraintsNeeds(**needs).own).values()
+        variables = {request.variable for predictor in predictors for request in predictor.requests}
+        return Wanted(frozenset(variables.union(["tas"], *FLUXES.values())), frozenset({ABRUPT, CONTROL}))
+    section = CompoundNeeds(**needs)
+    requests = [
+        request
+        for event in section.active_events.values()
+        for request in (
+            *compound_needs.of_event(event, section),
+            compound_needs.isobars(event, section),
+            compound_needs.global_temperature(section) if event.yearly else None,
+        )
+    ]
+    return Wanted(frozenset(request.variable for request in requests if request))
