@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import warm, write_cmip
 
-from climrepro.archive.read import chunks, netcdf
+from climrepro.archive.read import blocks, chunks
 
 
 @given(st.data(), st.sampled_from(["f4", "f8", "i2", "i1"]), st.booleans(), st.sampled_from(["little", "big"]))
@@ -48,9 +48,9 @@ def test_any_box_of_any_chunking_equals_netcdf4(tmp_path_factory, data, dtype, s
     ],
     ids=str,
 )
-@pytest.mark.parametrize("slab", [netcdf.SLAB_BYTES, 500_000])
+@pytest.mark.parametrize("slab", [blocks.SLAB_BYTES, 500_000])
 def test_storage_does_not_change_the_numbers(tmp_path, rng, read, monkeypatch, storage, slab):
-    monkeypatch.setattr(netcdf, "SLAB_BYTES", slab)
+    monkeypatch.setattr(blocks, "SLAB_BYTES", slab)
     values = warm(rng, 240, 48, 96)
     np.testing.assert_array_equal(
         read(write_cmip(tmp_path, "tas", values, **storage), years=(2001, 2019)).read(), values[12:]

@@ -125,18 +125,18 @@ def test_known_odd_time_units(tmp_path, rng, read, units, calendar, stamps):
     assert units in field.attrs["said"]
 
 
-def test_unknown_time_units_and_subdaily_steps_are_refused(tmp_path, rng, read):
+def test_unknown_time_units_and_odd_steps_are_refused(tmp_path, rng, read):
     path = write_cmip(tmp_path / "a", "tas", warm(rng, 24), edit=lambda file: file["time"].setncattr("units", "ticks"))
-    with pytest.raises(DataError, match=f"{path.name}.*'ticks' cannot be read"):
+    with pytest.raises(DataError, match=f"{path.name}.*'ticks'. cannot be read"):
         read(path)
     hourly = write_raw(
         tmp_path / "b.nc",
         "tas",
         warm(rng, 99),
         step="day",
-        edit=lambda f: f["time"].setncattr("units", "hours since 2000-01-01"),
+        edit=lambda f: f["time"].setncattr("units", "minutes since 2000-01-01"),
     )
-    with pytest.raises(DataError, match="Only daily, monthly and annual"):
+    with pytest.raises(DataError, match="Only steps of a year"):
         read(hourly)
 
 
@@ -267,7 +267,7 @@ def test_anomalies_get_no_offset(tmp_path, rng, read, units):
     np.testing.assert_array_equal(field.read(), values)
 
 
-@pytest.mark.parametrize("units", ["furlongs per fortnight", "blorp", ""])
+@pytest.mark.parametrize("units", ["furlongs per fortnight", "blorp"])
 def test_unknown_units(tmp_path, rng, read, units):
     with pytest.raises(DataError, match=r"tas_Amon.*units.*State the true units"):
         read(write_cmip(tmp_path, "tas", warm(rng, 12), units=units))

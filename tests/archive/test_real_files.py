@@ -53,13 +53,12 @@ def test_values_and_dates_equal_xarrays(real, read, pattern, name, options):
 @pytest.mark.parametrize(
     ("pattern", "variable", "options", "reason"),
     [
-        ("cmip-raw/cl_*", "cl", {"levels": "low cloud", "experiment": "amip"}, "no formula_terms"),
         ("cmip-raw/tas_*HadGEM2*", "tas", {}, "two different copies of 2099-12"),
         ("cmip-raw/tas_*CCSM4*", "tas", {"space": "mean"}, "no global mean"),
         ("cmip-raw/tas_*CanESM2*", "tas", {}, "either may be right"),
         ("cmip-raw/tas_*FGOALS*", "tas", {"years": (1850, 1850)}, "missing for all or part of 1850"),
         ("hadcrut/tas_hadcrut*", "tas", {"observed": True}, "missing for all or part of 1878-1892"),
-        ("smile7/*CanESM2*", "tas", {"variables": {"tas": "data"}}, "has no units"),
+        ("smile7/*CanESM2*", "tas", {"variables": {"tas": "data"}}, "blank .* in 9 steps"),
         ("cmip-series/cmip5*", "tas", {}, "no header row"),
     ],
 )

@@ -34,7 +34,7 @@ def plain_errors():
 
 
 with plain_errors():
-    files = [Path(path) for path in workflow.overwrite_configfiles or []]
+    files = [Path(path) for path in (workflow.configfiles if IS_MODULE else workflow.overwrite_configfiles or [])]
     RUN = Run(config, workflow.is_main_process, workflow.modifier.namespace or "", files)
 CONFIG, RESULTS = RUN.config, RUN.results
 if not IS_MODULE:

@@ -39,6 +39,7 @@ def stack_members(
         origin.notes.append(Note("chosen", detail, name, variable=first.name))
     attributes = variable_attributes(first.name, first.units, first.anomaly) | origin.origin()
     attributes |= {"ensemble": name, "model": first.attrs["model"], "anomaly": int(first.anomaly)}
+    attributes |= {"season": first.attrs["season"]} if first.attrs["season"] else {}
     places = {source: number for number, source in enumerate(dict.fromkeys(origin.inputs))}
     owned = {file.attrs["member"]: [places[source] for source in json.loads(file.attrs["inputs"])] for file in files}
     attributes["member_inputs"] = json.dumps(owned)
@@ -84,6 +85,7 @@ def _check_alike(name: str, first: CacheFile, other: CacheFile) -> None:
             "calendar": file.axis.calendar if file.axis.step == "day" else "",
             "levels": str(file.levels),
             "units": file.units,
+            "season": file.attrs["season"],
             "kind of value": "anomalies" if file.anomaly else "absolute values",
         }
 
@@ -93,5 +95,10 @@ def _check_alike(name: str, first: CacheFile, other: CacheFile) -> None:
             members = [file.attrs["member"] for file in (first, other)]
             raise DataError(
                 f"{name}: members {members[0]} and {members[1]} differ in their {trait} ({ours}; {theirs}). "
-                f"Make them agree, or set `exclude: ['{members[1]}']` for the dataset."
+                + (
+                    f"Make them agree, or set `exclude: ['{members[1]}']`"
+                    if trait != "kind of value"
+                    else "If they are of one kind, set `anomaly: true` or `anomaly: false`"
+                )
+                + " for the dataset."
             )

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
+from climrepro.archive.table_settings import TableLayout
 from climrepro.core.settings import OneOrMore, Section, Year
 
 
@@ -18,8 +19,16 @@ class Spelling(Section):
     """The true units, where the files' attribute is missing or misleading."""
     factor: float = 1.0
     """Multiplies the values, for instance by -1 for a flux of the opposite sign."""
-    step: Literal["year", "month", "day"] | None = None
-    """If set, `units` holds only for files of this time step."""
+    step: Literal["year", "month", "day", "hour"] | None = None
+    """If set, `units` holds only for files of this time step; `hour` is any step shorter than a day."""
+    replaces: OneOrMore[str] | None = None
+    """If set, `units` holds only where the files state one of these units, or none."""
+    accumulated: bool = False
+    """Whether a step shorter than a day covers the time before its stamp."""
+    anomaly: bool = False
+    """Whether the values are anomalies."""
+    exact: bool = False
+    """Whether the letter case of `name` counts."""
 
 
 class Product(Section):
@@ -38,6 +47,8 @@ class Product(Section):
     """Regular expressions for table columns that are neither members nor variables."""
     headerless_columns: int | None = None
     """The width of the product's headerless tables, in which column 1 is the date and column 2 the value."""
+    table: TableLayout | None = None
+    """The layout of its text tables."""
     anomaly: bool = False
     """Whether its temperatures are anomalies."""
 
@@ -59,7 +70,11 @@ class Reading(Section):
     units: dict[str, str] = {}
     """CMIP name to the true units, where the files state none or wrong ones."""
     anomaly: bool | None = None
-    """Whether the values are anomalies. Temperatures are recognised by their size if this is not set."""
+    """Whether the values are anomalies. For temperatures, the files or their values usually tell."""
+    select: dict[str, str] = {}
+    """For each further dimension of the files, the label to take, such as `{scen: rcp85}`."""
+    time_step: Literal["year", "month", "day"] | None = None
+    """What a time step covers, where each file holds a single one and does not say."""
     calendar: Literal["standard", "proleptic_gregorian", "noleap", "all_leap", "360_day", "julian"] | None = None
     """The true calendar, where the files state none or a wrong one."""
     dates: Literal["axis", "name"] | None = None

@@ -3,12 +3,21 @@
 import math
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from climrepro.archive.find.names import TABLE_OF_STEP
 from climrepro.archive.products import Vocabulary
 from climrepro.archive.read import header
+from climrepro.archive.read.encoding import Encoding
+from climrepro.archive.read.layout import Layout
+from climrepro.archive.read.netcdf_time import Timing
 from climrepro.core.errors import DataError
+from climrepro.core.quantities import QUANTITIES
+
+_BLOCK_VALUES = 5_000_000
 
 
 def netcdf_contents(path: str, fields: dict[str, str], vocabulary: Vocabulary) -> Iterator[dict[str, Any]]:
@@ -18,19 +27,63 @@ def netcdf_contents(path: str, fields: dict[str, str], vocabulary: Vocabulary) -
         stored = header.data_variables(file)
         if not stored:
             raise DataError("it holds no data variable. Remove it, or narrow the dataset's glob.")
-        axes = {}
-        for name in [fields["variable"]] if fields.get("variable") in stored else stored:
-            layout = header.Layout(file, name)
-            if layout.time not in axes:
-                axes[layout.time] = layout.axis(vocabulary.reading, fields.get("dates", ""), fields.get("table", ""))[0]
-            axis = axes[layout.time]
-            found = {"variable": name, "stored": name, "table": TABLE_OF_STEP[axis.step], "span": axis.month_span}
-            content = (
-                header.identity(file) | fields | found | {"cells": math.prod(layout.sizes[dim] for dim in layout.cells)}
+        names = [fields["variable"]] if fields.get("variable") in stored else stored
+        meant = {name: {variable for variable, *_ in vocabulary.meanings(name, Path(path).name)} for name in names}
+        known = [name for name in names if meant[name] & {*QUANTITIES, *vocabulary.reading.variables}]
+        timings: dict[str | None, Timing] = {}
+        for name in names:
+            try:
+                layout = Layout(file, name, vocabulary.reading)
+                if layout.time not in timings:
+                    timings[layout.time] = layout.timing(fields.get("dates", ""), fields.get("table", ""))
+            except DataError:
+                if name in known or not known:
+                    raise
+                continue  # A climatology or the like, beside the variables that matter.
+            timing = timings[layout.time]
+            found = {
+                "variable": name,
+                "stored": name,
+                "table": TABLE_OF_STEP[timing.axis.step],
+                "span": timing.month_span,
+            }
+            chosen = {key: layout.labels(key)[at] for key, at in layout.selected.items() if key == "model"}
+            cells = {"cells": math.prod(layout.sizes[dim] for dim in layout.cells)}
+            yield from _by_member(
+                layout, header.identity(file) | chosen | fields | found | cells, fields.get("member", "")
             )
-            members = layout.members()
-            if len(members) > 1:
-                prefix = f"{fields['member']}-" if fields.get("member") else ""
-                yield from (content | {"member": prefix + label, "position": n} for n, label in enumerate(members))
-            else:
-                yield content | {"member": content["member"] or "".join(members)}
+
+
+def _by_member(layout: Layout, content: dict[str, Any], named: str) -> Iterator[dict[str, Any]]:
+    """`named` is the member in the file's name."""
+    members = layout.members()
+    if len(members) <= 1:
+        yield content | {"member": content["member"] or "".join(members)}
+        return
+    prefix = f"{named}-" if named else ""
+    empty = _empty_members(layout)
+    for number, label in enumerate(members):
+        if number in empty:
+            note = f"it has no value of {layout.variable.name} in {Path(layout.file.filepath()).name}"
+            yield {"note": note, "member": prefix + label, "model": content["model"]}
+        else:
+            yield content | {"member": prefix + label, "position": number}
+
+
+def _empty_members(layout: Layout) -> set[int]:
+    """Those without any value. One step shows most to have some, and only the others are read further."""
+    steps, encoding = layout.sizes.get(layout.time, 1), Encoding.of(layout.variable)
+    each = math.prod(
+        size for dim, size in layout.sizes.items() if dim not in (layout.time, layout.member, *layout.selected)
+    )
+    empty = np.arange(layout.sizes[layout.member])
+    start, count = 0, 1
+    while empty.size and start < steps:
+        for some in np.array_split(empty, min(empty.size, 1 + empty.size * each * count // _BLOCK_VALUES)):
+            box: dict[Any, Any] = {dim: slice(at, at + 1) for dim, at in layout.selected.items()}
+            box |= {layout.time: slice(start, start + count), layout.member: some}
+            values = encoding.values(layout.variable[tuple(box.get(dim, slice(None)) for dim in layout.sizes)])
+            by_member = np.moveaxis(values, list(layout.sizes).index(layout.member), 0).reshape(some.size, -1)
+            empty = np.setdiff1d(empty, some[~np.isnan(by_member).all(axis=1)])
+        start, count = start + count, max(1, _BLOCK_VALUES // (each * max(1, empty.size)))
+    return set(empty.tolist())

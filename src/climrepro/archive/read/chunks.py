@@ -35,7 +35,8 @@ class ChunkReader:
     @classmethod
     def open(cls, path: str, name: str, shape: tuple[int, ...]) -> Self | None:
         """A reader, or None if the variable has other filters, tiny chunks or chunks never written."""
-        with h5py.File(path, "r", locking=False) as file:
+        # Given a path, an HDF5 library that is shared with netCDF4 would refuse a file that netCDF4 has open.
+        with open(path, "rb") as stream, h5py.File(stream, "r") as file:
             variable = file[name]
             if not variable.chunks or variable.shape != shape or file.userblock_size:
                 return None

@@ -1,8 +1,8 @@
 """The files of one member and variable as one series of time steps, each step exactly once."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, pairwise
-from pathlib import Path
 
 import numpy as np
 
@@ -11,18 +11,20 @@ from climrepro.archive.find.holdings import gap_error
 from climrepro.archive.find.names import scenario_of
 from climrepro.archive.find.tasks import Task
 from climrepro.archive.products import Vocabulary
+from climrepro.archive.read.anomalies import ANOMALY_SIZE, KELVIN_SIZE, judge
+from climrepro.archive.read.claims import claim_of, spelling_of
 from climrepro.archive.read.header import blaming
 from climrepro.archive.read.netcdf import open_netcdf
 from climrepro.archive.read.source import Source
 from climrepro.archive.read.tables import open_table
-from climrepro.archive.read.values import Claim, Cleaner
-from climrepro.archive.settings import Spelling
+from climrepro.archive.read.values import Cleaner, is_sentinel
 from climrepro.core.arrays import Array
 from climrepro.core.errors import DataError
 from climrepro.core.grids.grid import Grid
 from climrepro.core.notes import Note, year_ranges
-from climrepro.core.quantities import SOIL_MOISTURE
-from climrepro.core.time.axis import Axis, full_axis, label
+from climrepro.core.quantities import QUANTITIES, SOIL_MOISTURE
+from climrepro.core.time.axis import KEYS_PER_YEAR, Axis, full_axis, label, steps_a_day
+from climrepro.core.units import conversion
 
 _SAMPLE_VALUES = 20_000
 
@@ -30,20 +32,19 @@ _SAMPLE_VALUES = 20_000
 def open_part(part: Part, vocabulary: Vocabulary) -> Source:
     if part.is_table:
         return open_table(part.path, part.position or 0, vocabulary)
-    return open_netcdf(part.path, part.stored, vocabulary.reading, part.position, part.dates, part.table)
-
-
-def stated_units(part: Part, source: Source, vocabulary: Vocabulary) -> str | None:
-    """The units that the config or the product table give in place of the file's."""
-    spelling = _spelling(part, vocabulary)
-    return vocabulary.reading.units.get(
-        part.variable, spelling.units if spelling.step in (None, source.axis.step) else None
-    )
-
-
-def _spelling(part: Part, vocabulary: Vocabulary) -> Spelling:
-    meanings = vocabulary.meanings(part.stored, Path(part.path).name)
-    return next((spelling for name, _, spelling in meanings if name == part.variable), Spelling(name=[part.stored]))
+    source = open_netcdf(part.path, part.stored, vocabulary.reading, part.position, part.dates, part.table)
+    if part.stored != part.variable and part.variable not in vocabulary.reading.variables:
+        source.repairs.append(f"its variable {part.stored} was read as {part.variable}")
+    if (
+        source.axis.step.endswith("hr")
+        and spelling_of(part, source, vocabulary).accumulated
+        and "stamped at their end" not in str(source.repairs)
+    ):
+        first, last = source.axis.month_span
+        every = full_axis(source.axis.step, first - 1, last, source.axis.calendar).keys
+        source.axis = replace(source.axis, keys=every[np.searchsorted(every, source.axis.keys) - 1])
+        source.repairs.append("each step is an accumulation, and was dated by the time before its stamp")
+    return source
 
 
 class Record:
@@ -61,7 +62,7 @@ class Record:
         self._repairs: list[tuple[str, str]] = []
         self._cleaners: dict[int, Cleaner] = {}
         self._reading: int | None = None
-        self.anomaly: bool | None = None
+        self._anomaly: bool | None = None
         self.units = ""
         self.splice: int | None = None
         self._index()
@@ -76,6 +77,14 @@ class Record:
             Note("repaired", text, task.dataset, task.model, task.member, task.request.variable, path)
             for path, text in found
         ]
+
+    @property
+    def anomaly(self) -> bool:
+        """Decided once for the run: by the config, by what the files state, or by whole years of values."""
+        if self._anomaly is None:
+            with blaming(self.first.path):
+                self._anomaly = self._is_anomaly() if self._task.reading.anomaly is None else self._task.reading.anomaly
+        return self._anomaly
 
     def check_copies(self, levels: slice | None) -> None:
         """Steps that the files hold twice must be equal, if they are used."""
@@ -106,8 +115,8 @@ class Record:
             assert vertical and vertical.surface
             below = vertical.surface
             stored = below.read(*((0, 1) if below.axis.step == "fixed" else (start, stop)), None)
-            field = np.where(np.abs(stored) > 1e19, np.nan, stored * below.scale + below.offset)
-            field = field * (100 if not vertical.heights and (below.units or "").lower() in ("hpa", "mb") else 1)
+            factor = conversion(below.units or "", "m" if vertical.heights else "Pa") or (1, 0)
+            field = (below.encoding.values(stored) * factor[0]).astype(np.float32)
             fields.append(self._aligned(np.broadcast_to(field, (stop - start, *field.shape[1:])), number))
         return np.concatenate(fields)
 
@@ -118,7 +127,7 @@ class Record:
     def _add(self, source: Source) -> None:
         if self.sources:
             first = self.sources[0]
-            if source.axis.step != first.axis.step or not _same_levels(first, source):
+            if (source.axis.step, source.season) != (first.axis.step, first.season) or not _same_levels(first, source):
                 raise DataError(
                     f"{source.path} and {first.path} belong to one run but differ in their time step or levels. "
                     "Narrow the dataset's glob to one kind of file."
@@ -139,14 +148,20 @@ class Record:
         owner = np.repeat(np.arange(len(sizes)), sizes)
         position = np.concatenate([np.arange(size) for size in sizes])
         future = np.repeat([part.experiment == scenario_of(part.experiment) != "" for part in self._parts], sizes)
-        keep = np.ones(owner.size, dtype=bool)
-        if future.any() and not future.all():
+        instant = np.concatenate([np.isin(np.arange(s.axis.keys.size), s.instants) for s in self.sources])
+        keep = ~instant & ~np.concatenate([np.isin(np.arange(s.axis.keys.size), s.partial) for s in self.sources])
+        if (future & keep).any() and not future.all():
             year = self._task.reading.splice_year
-            self.splice = int(axis.months[future].min()) if year is None else year * 12 + 12
-            keep = future == (axis.months >= self.splice)
-            if not keep.all():
+            self.splice = int(axis.months[future & keep].min()) if year is None else year * 12 + 12
+            if (overlap := keep & (future != (axis.months >= self.splice))).any():
                 detail = f"historical and scenario overlap; the scenario is used from {label('month', self.splice)}"
-                self._repairs.append((self.sources[owner[~keep][0]].path, detail))
+                self._repairs.append((self.sources[owner[overlap][0]].path, detail))
+            keep &= ~overlap
+        # A step of no length is a snapshot. It stands for the step that it ends only within a run that lacks that one.
+        for at in np.flatnonzero(instant & ~np.isin(axis.keys, axis.keys[keep]) & (axis.keys > axis.keys[keep].min())):
+            keep[at] = True
+            detail = f"a step of no length stands in for {label(axis.step, axis.keys[at])}, which no file holds"
+            self._repairs.append((self.sources[owner[at]].path, detail))
         self._repairs += [
             (source.path, "the time steps were out of order and were sorted")
             for source in self.sources
@@ -159,7 +174,7 @@ class Record:
         step, calendar, request = self.first.axis.step, self.first.axis.calendar, self._task.request
         if step == "fixed" and request.step == "fixed":
             return self.first.axis
-        if step == "fixed" or (request.step == "day" and step != "day"):
+        if step == "fixed" or (request.step == "day" and not steps_a_day(step)):
             raise DataError(
                 f"{self.first.path}: its name promises other time steps than it holds. Rename or replace it."
             )
@@ -200,19 +215,11 @@ class Record:
         return pieces[0] if len(pieces) == 1 else np.concatenate(pieces), complete
 
     def _cleaner(self, number: int, block: Array, levels: slice | None) -> Cleaner:
-        source, part, reading = self.sources[number], self._parts[number], self._task.reading
-        variable, file_name = part.variable, Path(part.path).name
-        spelling = _spelling(part, self._vocabulary)
-        anomalous = any(product.anomaly for product in self._vocabulary.products(file_name))
-        claim = Claim(
-            variable,
-            stated_units(part, source, self._vocabulary),
-            spelling.factor,
-            True if anomalous and reading.anomaly is None else reading.anomaly,
-            self._task.request.observed,
-            part.terms > 1,
-        )
-        if variable in ("tos", *SOIL_MOISTURE) and source.axis.step == "day":
+        source, part = self.sources[number], self._parts[number]
+        claim, variable = claim_of(part, source, self._vocabulary, self._task.request.observed), part.variable
+        if claim.units and source.axis.step.endswith("hr") and spelling_of(part, source, self._vocabulary).accumulated:
+            _refuse_running_totals(source)
+        if variable in ("tos", *SOIL_MOISTURE) and steps_a_day(source.axis.step):
             # Soil and sea ice can stand still for weeks, so constancy is judged on steps far apart.
             apart = np.unique(np.linspace(0, source.axis.keys.size - 1, 24).astype(int))
             block = np.concatenate([source.read(step, step + 1, levels) for step in apart])
@@ -223,8 +230,55 @@ class Record:
         cleaner = Cleaner(source, claim, block, self.anomaly)
         if self.units and cleaner.units != self.units:
             raise DataError(f"its units are {cleaner.units}, but {self.units} earlier in the run. Make them agree.")
-        self.anomaly, self.units = cleaner.anomaly, cleaner.units
+        self.units = cleaner.units
         return cleaner
+
+    def _is_anomaly(self) -> bool:
+        claim = claim_of(self._parts[0], self.first, self._vocabulary, self._task.request.observed)
+        if claim.variable not in QUANTITIES or QUANTITIES[claim.variable].units != "K":
+            return bool(claim.anomaly)
+        spots = np.searchsorted(self._keys, self.axis.keys[self.has(self.axis.keys)])
+        first = self._sample(spots[:1])
+        size = np.median(np.abs(first[~np.isnan(first)])) if not np.isnan(first).all() else 0
+        if size > KELVIN_SIZE or claim.anomaly is not None:
+            return bool(claim.anomaly) and size <= KELVIN_SIZE
+        if self.grid.shape and self.grid.is_global and size > 3 * ANOMALY_SIZE:
+            return False
+        # Up to five whole years, so that the season in which a file begins does not count.
+        axis = replace(self.axis, keys=self._keys[spots])
+        years = axis.keys / KEYS_PER_YEAR[axis.step]
+        whole = np.flatnonzero(
+            years < years[0] + np.clip(np.floor(years[-1] - years[0] + 0.09), 1, 5 if self.grid.shape else 30)
+        )
+        chosen = whole[
+            np.unique(np.linspace(0, whole.size, 60 if self.grid.shape else 600, endpoint=False).astype(int))
+        ]
+        values = self._sample(spots[chosen])
+        in_celsius = (conversion(claim.units or self.first.units or "K", "K") or (1, 0))[1] != 0
+        # Kelvin in some files of a run, and Celsius in others, are both absolute.
+        anomaly, evidence = (
+            (False, "")
+            if (values > KELVIN_SIZE).mean() > 0.2
+            else judge(values, years[chosen], in_celsius, claim.variable)
+        )
+        if evidence:
+            self._repairs.append((self.first.path, f"{evidence}; `anomaly` for the dataset overrides that"))
+        return anomaly
+
+    def _sample(self, spots: Array) -> Array:
+        """Some cells of these steps, as (step, cell), in the files' own units."""
+        rows = []
+        for number, start, stop, _ in self._stretches(spots):
+            source = self.sources[number]
+            length = max(1, 20 * _SAMPLE_VALUES // self.grid.areas.size)
+            for first in range(start, stop, length):
+                stored = source.read(first, min(first + length, stop), slice(0, 1) if source.vertical else None)
+                cells = self._aligned(stored, number).reshape(len(stored), -1)
+                rows.append(source.encoding.values(cells[:, :: 1 + cells.shape[1] // _SAMPLE_VALUES]))
+            if number != self._reading:
+                _close(source)
+        values = np.concatenate(rows)
+        return np.where(is_sentinel(values), np.nan, values)
 
     def _aligned(self, values: Array, number: int) -> Array:
         """Reorder the rows and columns of a file that stores the run's grid in another direction."""
@@ -242,6 +296,21 @@ class Record:
         raise DataError(
             f"{self.who}: {' and '.join(paths)} hold two different copies of {label(self.axis.step, key)} (repeated: "
             f"{years}). Remove or exclude the wrong file, or narrow the years in the config.{hint}"
+        )
+
+
+def _refuse_running_totals(source: Source) -> None:
+    """ERA5-Land accumulates over each day, under the names and attributes that ERA5 has for single hours."""
+    daily = steps_a_day(source.axis.step)
+    count = min(source.axis.keys.size, 3 * daily)
+    rows = (source.encoding.values(source.read(at, at + 1, None)).ravel() for at in range(count))
+    values = np.array([row[:: 1 + row.size // _SAMPLE_VALUES] for row in rows])
+    rises = np.diff(values, axis=0)[source.axis.keys[1:count] % daily != 0]
+    noticeable = 1e-3 * np.nanmax(np.abs(values), initial=0)
+    if (rises > noticeable).sum() >= 10 and not (rises < -noticeable).any():
+        raise DataError(
+            "its values add up through each day, as ERA5-Land's do. Keep only the steps at 00:00, date each a day "
+            "earlier, and set `units: {pr: m day-1}` for the dataset."
         )
 
 

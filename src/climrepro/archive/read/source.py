@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from climrepro.archive.read.encoding import Encoding
 from climrepro.core.arrays import Array
 from climrepro.core.grids.grid import Grid
 from climrepro.core.time.axis import Axis
@@ -29,9 +30,12 @@ class Source:
     read: Callable[[int, int, slice | None], Array]
     close: Callable[[], None] = lambda: None
     vertical: Vertical | None = None
-    fill_values: tuple[float, ...] = ()
-    scale: float = 1.0
-    offset: float = 0.0
+    encoding: Encoding = field(default_factory=Encoding)
     is_table: bool = False
     attributes: dict[str, str] = field(default_factory=dict)
     repairs: list[str] = field(default_factory=list)
+    # The positions of steps that cover only a part of their year or month, and of those that have no length.
+    partial: tuple[int, ...] = ()
+    instants: tuple[int, ...] = ()
+    # The months that each step covers, where there is one a year and it is not the calendar year.
+    season: tuple[int, ...] = ()

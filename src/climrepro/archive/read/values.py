@@ -1,15 +1,19 @@
 """From stored numbers to checked values in the cache's units, judged file by file."""
 
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
+from climrepro.archive.read.anomalies import KELVIN_SIZE
+from climrepro.archive.read.claims import Claim
+from climrepro.archive.read.encoding import HUGE, Encoding
 from climrepro.archive.read.source import Source
 from climrepro.core.arrays import Array, weighted_mean
 from climrepro.core.errors import DataError
 from climrepro.core.quantities import ANOMALY, QUANTITIES, SOIL_MOISTURE, Quantity
+from climrepro.core.settings import ANNUAL
 from climrepro.core.time.axis import label
-from climrepro.core.units import conversion
+from climrepro.core.units import calendar_unit, conversion
 
 # Fill values in common use. They count as missing only where they are physically impossible.
 SENTINELS = (
@@ -27,26 +31,14 @@ SENTINELS = (
     -32767.0,
     -32768.0,
 )
-ANOMALY_SIZE = 3.0
+_UDUNITS_MONTH = 365.242198781 / 12
 _ANY = Quantity("", -1e19, 1e19)
-
-
-class Claim(NamedTuple):
-    """What the config and the product table say about a variable, over what its file says."""
-
-    variable: str
-    units: str | None
-    factor: float
-    anomaly: bool | None
-    observed: bool
-    # One term of a sum may be small or zero throughout.
-    is_term: bool = False
 
 
 class Cleaner:
     """Unpacks, masks, converts and checks the blocks of one file. Its decisions rest on a sample."""
 
-    def __init__(self, source: Source, claim: Claim, sample: Array, run_is_anomaly: bool | None) -> None:
+    def __init__(self, source: Source, claim: Claim, sample: Array, anomaly: bool) -> None:
         self._source, self._claim = source, claim
         self._is_global = source.grid.is_global
         self.repairs: dict[str, None] = {}
@@ -54,22 +46,27 @@ class Cleaner:
         self._stated = claim.units or source.units
         self.units = self._quantity.units or self._stated or "1"
         values = self._unpack(sample.copy())
-        values[self._is_declared_fill(values) | (np.abs(values) > 1e19) | _is_sentinel(values)] = np.nan
-        if np.isnan(values).all():
+        values[(np.abs(values) > HUGE) | is_sentinel(values)] = np.nan
+        if not (seen := not np.isnan(values).all()):
             values = np.full_like(values, (self._quantity.low + self._quantity.high) / 2)
         self._constant = self._constant_fill(values)
         if self._constant is not None:
             values[:, self._constant] = np.nan
-        self.anomaly = self._is_anomaly(values, run_is_anomaly)
+        self.anomaly = anomaly
+        if anomaly and self._quantity.units == "K" and seen and np.nanmedian(np.abs(values)) > KELVIN_SIZE:
+            raise DataError(
+                "it holds absolute temperatures, but the dataset's `anomaly`, or another file of its run, "
+                "says anomalies. Use one kind."
+            )
+        if claim.units and claim.units != source.units:
+            self.repairs[f"its units ({source.units or 'none'}) were read as {claim.units}"] = None
         scale, self._offset = self._conversion(values)
         self._scale = scale * claim.factor
         if self.anomaly:
             self._quantity = ANOMALY if self._quantity.units == "K" else _ANY
         self._check_scale(values * self._scale + self._offset)
-        fills = np.array(source.fill_values) * self._scale + self._offset
-        # A fill value inside the physical range would slip past the quick test of the extremes.
-        packed = (source.scale, source.offset) != (1, 0)
-        self._hidden_fill = not packed and bool(((fills >= self._quantity.low) & (fills <= self._quantity.high)).any())
+        period = calendar_unit(self._stated or "") if claim.variable in QUANTITIES else ""
+        self._period = period == source.axis.step or (period, source.axis.step) == ("month", "year")
 
     def __call__(self, stored: Array, keys: Array) -> tuple[Array, bool]:
         """The values of a block, and whether none of them is missing."""
@@ -77,7 +74,7 @@ class Cleaner:
         if self._constant is not None:
             values[:, self._constant] = np.nan
         lowest, highest = self._extremes(values)
-        complete = not self._hidden_fill and self._in_range(lowest, highest)
+        complete = self._in_range(lowest, highest)
         if not complete:
             self._mask(values)
             lowest, highest = self._extremes(values, np.fmin, np.fmax)
@@ -87,34 +84,34 @@ class Cleaner:
         self._check_steps(lowest, highest, keys, values[0].size)
         if not self._in_range(lowest, highest):
             values = self._mend_or_refuse(values, lowest, highest, keys)
+        if self._period:
+            values *= self._per_true_length(keys).reshape(-1, *[1] * (values.ndim - 1))
         return values, complete
 
-    def _unpack(self, stored: Array) -> Array:
-        source = self._source
-        # Fields need no more than single precision, which halves the work; series keep every digit.
-        dtype = np.float32 if source.grid.kind in ("regular", "mesh") else np.float64
-        values: Array = np.ascontiguousarray(stored, dtype)
-        if stored.dtype.kind != "f" or (source.scale, source.offset) != (1, 0):
-            missing = [stored == fill for fill in source.fill_values]
-            values *= source.scale
-            values += source.offset
-            for cells in missing:
-                values[cells] = np.nan
-        return values
+    def _per_true_length(self, keys: Array) -> Array:
+        """An amount in each month or year was converted as if all were equally long."""
+        axis, season = replace(self._source.axis, keys=keys), np.array(self._source.season or ANNUAL)
+        if axis.step == "month":
+            return _UDUNITS_MONTH / axis.days
+        months = (keys[:, None] * 12 + season[0] - 1 + np.arange(season.size)).ravel()
+        return _UDUNITS_MONTH / replace(axis, step="month", keys=months).days.reshape(keys.size, -1).mean(axis=1)
 
-    def _is_declared_fill(self, values: Array) -> Array:
-        found = np.zeros(values.shape, dtype=bool)
-        if (self._source.scale, self._source.offset) == (1, 0):
-            for fill in self._source.fill_values:
-                if abs(fill) <= 1e19:
-                    found |= values == values.dtype.type(fill)
-        return found
+    def _unpack(self, stored: Array) -> Array:
+        encoding = self._source.encoding
+        outside = encoding.outside(stored)
+        if (
+            outside is not None
+            and not np.isnan(encoding._replace(valid=Encoding().valid).values(stored[outside])).all()
+        ):
+            self.repairs["values outside its stated valid range were masked"] = None
+        # Fields need no more than single precision, which halves the work; series keep every digit.
+        return encoding.decode(stored, np.float32 if self._source.grid.kind in ("regular", "mesh") else np.float64)
 
     def _mask(self, values: Array) -> None:
-        huge = np.abs(values) > 1e19
-        if not any(abs(fill) > 1e19 for fill in self._source.fill_values) and huge.any():
+        huge = np.abs(values) > HUGE
+        if huge.any() and not np.isclose(values[huge][0], self._source.encoding.fills or np.nan, rtol=1e-6).any():
             self.repairs[f"the undeclared fill value {values[huge][0]:.3g} was masked"] = None
-        np.copyto(values, np.nan, where=huge | self._is_declared_fill(values))
+        np.copyto(values, np.nan, where=huge)
 
     def _extremes(
         self, values: Array, least: np.ufunc = np.minimum, most: np.ufunc = np.maximum
@@ -146,7 +143,7 @@ class Cleaner:
             return values
         odd = values[outside]
         stored = (odd - self._offset) / self._scale
-        fill = _is_sentinel(stored) | (np.abs(odd) > 1000 * max(abs(quantity.low), quantity.high))
+        fill = is_sentinel(stored) | (np.abs(odd) > 1000 * max(abs(quantity.low), quantity.high))
         noise = (odd < 0) & (odd >= -quantity.noise) & (quantity.low == 0)
         negative_soil = (odd < 0) & (variable in SOIL_MOISTURE)
         if (wrong := ~(fill | noise | negative_soil)).any() or fill.sum() == values.size > len(values):
@@ -188,26 +185,20 @@ class Cleaner:
         self.repairs[f"{constant.sum()} cells that never change were masked"] = None
         return constant
 
-    def _is_anomaly(self, values: Array, run_is_anomaly: bool | None) -> bool:
-        if self._claim.anomaly is not None or self._quantity.units != "K":
-            return bool(self._claim.anomaly)
-        seen = (~np.isnan(values)).sum(axis=0)
-        size = np.median(np.abs(np.nansum(values, axis=0)[seen > 0] / seen[seen > 0]))
-        if run_is_anomaly and size > 100:
-            raise DataError(
-                "it holds absolute temperatures, but earlier files of its run hold anomalies. Use one kind."
-            )
-        return bool(size < ANOMALY_SIZE) if run_is_anomaly is None else run_is_anomaly
-
     def _conversion(self, values: Array) -> tuple[float, float]:
         quantity, variable, stated = self._quantity, self._claim.variable, self._stated
         if quantity is _ANY:
             return 1, 0
         typical, largest = np.nanmedian(values), np.nanmax(values)
-        if stated is None and (self._source.is_table or quantity.units in ("1", "%")):
+        # Only kelvin can be this large, and an anomaly is the same in Celsius.
+        kelvin = quantity.units == "K" and (self.anomaly or typical > 150)
+        if stated is None and (self._source.is_table or kelvin or quantity.units in ("1", "%")):
             stated = quantity.units
-            if quantity.units == "K" and not self.anomaly and 0 < typical < 35:
+            if quantity.units != "1":
+                self.repairs[f"it states no units, and was read as {stated}"] = None
+            if quantity.units == "K" and not self.anomaly and -70 < typical < 35:
                 stated = "degC"
+                self.repairs.popitem()
                 self.repairs["the table states no units; by their size its values were read as degC"] = None
         found = conversion(stated, quantity.units) if stated else None
         if found is None:
@@ -243,5 +234,5 @@ class Cleaner:
                 )
 
 
-def _is_sentinel(values: Array) -> Array:
+def is_sentinel(values: Array) -> Array:
     return np.isin(np.round(values.astype(float).clip(-1e6, 1e6), 2), SENTINELS)

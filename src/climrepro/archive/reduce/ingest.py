@@ -21,6 +21,7 @@ from climrepro.core.grids.pressure import at_levels, low_cloud
 from climrepro.core.grids.spatial import spatial_step
 from climrepro.core.provenance import SYNTHETIC, Provenance
 from climrepro.core.quantities import SOIL_MOISTURE, variable_attributes
+from climrepro.core.settings import season_name
 from climrepro.core.time.axis import Axis, label
 from climrepro.core.time.means import LongerSteps
 
@@ -39,6 +40,10 @@ class _Product:
         self._used = (request.step == "fixed") | ((years >= request.years[0]) & (years <= request.years[1]))
         if not self._used.any():
             raise DataError(f"it holds nothing of {request.years[0]}-{request.years[1]}. Change the years.")
+        if record.first.season and request.step != "month":
+            raise DataError(
+                f"it holds means of {season_name(record.first.season)}, not of whole years. Use monthly files."
+            )
         self._taken = 0
         self._time = LongerSteps(
             Axis(record.axis.step, record.axis.keys[self._used], record.axis.calendar), request.step
@@ -94,7 +99,7 @@ def ingest(tasks: list[Task], paths: list[Path]) -> None:
             raise MachineError(changed[0], "used", "it has changed since the run began")
         for product in products:
             request = product.task.request
-            described = variable_attributes(request.variable, record.units, bool(record.anomaly))
+            described = variable_attributes(request.variable, record.units, record.anomaly)
             if request.levels == "low cloud":
                 described["long_name"] = "cloud cover below 700 hPa"
             product.writer.finish(described, _attributes(product.task, records))
@@ -163,7 +168,7 @@ def _areas(task: Task, record: Record) -> Array | None:
     source = open_part(task.areas, Vocabulary(task.reading, task.products))
     with closing(source):
         areas = source.read(0, 1, None)[0] if source.grid.matches(record.grid) else None
-    return None if areas is None else np.where(np.abs(areas) > 1e19, 0, areas)
+    return None if areas is None else np.nan_to_num(source.encoding.values(areas))
 
 
 def _check_splice(record: Record, means: Array) -> None:
@@ -190,6 +195,7 @@ def _attributes(task: Task, records: list[Record]) -> dict[str, object]:
         "title": f"{task.request.variable} of one member, checked and reduced",
         "model": task.model,
         "member": task.member,
-        "anomaly": int(bool(record.anomaly)),
+        "anomaly": int(record.anomaly),
+        "season": " ".join(map(str, record.first.season)),
         "source_attributes": json.dumps(record.first.attributes),
     }
