@@ -38,15 +38,17 @@ def axis_of(array: xr.DataArray, dim: str | None, name: str) -> Axis:
     return axis
 
 
-def grid_of(array: xr.DataArray, name: str, holder: xr.DataArray | xr.Dataset) -> tuple[Grid, dict[str, Array]]:
-    """The sorted grid, and the order in which to take the array's rows and columns where they are not sorted."""
+def grid_of(
+    array: xr.DataArray, name: str, holder: xr.DataArray | xr.Dataset
+) -> tuple[Grid, dict[str, Array], list[str]]:
+    """The sorted grid, the order in which to take rows and columns that are not sorted, and the repairs."""
     if "location" in array.dims:
         unknown = np.full(array.sizes["location"], np.nan)
         # Points that were picked from one row or column of a grid share a scalar coordinate.
         lat, lon = (np.full_like(unknown, array[key]) if key in array.coords else unknown for key in EDGES)
-        return Grid("points", lat, lon, names=tuple(map(str, array["location"].to_numpy()))), {}
+        return Grid("points", lat, lon, names=tuple(map(str, array["location"].to_numpy()))), {}, []
     if not EDGES.keys() & set(array.dims):
-        return SERIES, {}
+        return SERIES, {}, []
     if lacking := [key for key in EDGES if key not in array.dims or key not in array.coords]:
         raise DataError(
             f"{name} needs the dimension {lacking[0]!r}, with degrees as its coordinate. It has {array.dims}."
@@ -60,11 +62,11 @@ def grid_of(array: xr.DataArray, name: str, holder: xr.DataArray | xr.Dataset) -
 
     lat, lon = (array[key].to_numpy().astype(float) for key in EDGES)
     try:
-        stored = regular_grid(lat, lon, bounds("lat"), bounds("lon"))[0]
+        stored, repairs = regular_grid(lat, lon, bounds("lat"), bounds("lon"))
     except DataError as error:
         raise DataError(f"{name}: {error}") from None
     grid, rows, columns = stored.sorted()
-    return grid, {} if grid == stored else {"lat": rows, "lon": columns}
+    return grid, {} if grid == stored else {"lat": rows, "lon": columns}, repairs
 
 
 def levels_of(array: xr.DataArray, name: str) -> Array | None:

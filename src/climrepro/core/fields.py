@@ -13,8 +13,10 @@ from climrepro.core.coordinates import axis_of, grid_of, levels_of
 from climrepro.core.errors import DataError, NotAvailable
 from climrepro.core.grids.grid import Grid
 from climrepro.core.grids.pressure import at_levels, levels_around, low_cloud
+from climrepro.core.grids.regrid import regridder
 from climrepro.core.grids.spatial import spatial_step
-from climrepro.core.notes import listed
+from climrepro.core.grids.weights import latitude_overlap
+from climrepro.core.notes import Note, listed
 from climrepro.core.quantities import QUANTITIES
 from climrepro.core.requests import Request
 from climrepro.core.settings import Period
@@ -56,6 +58,17 @@ class Field:
     def read(self, member: int = 0, steps: slice = _ALL, rows: slice = _ALL) -> Array:
         """Values (step, [level], *grid.shape), which may be the caller's own and must not be changed."""
         return self.reader(member, steps, rows)
+
+    def band(self, rows: slice) -> Self:
+        """Some rows of a regular grid, as a field."""
+        if rows == _ALL:
+            return self
+
+        def reader(member: int, steps: slice, within: slice) -> Array:
+            chosen = range(self.grid.lat.size)[rows][within]
+            return self.read(member, steps, slice(chosen.start, chosen.stop))
+
+        return replace(self, grid=self.grid.band(rows), reader=reader)
 
     def steps_in(self, years: Period) -> slice:
         return slice(*np.searchsorted(self.axis.years, [years[0], years[1] + 1]).tolist())
@@ -109,7 +122,23 @@ class Field:
             change, grid = spatial_step(field.grid, request, lambda: None, partial_coverage=False)
         except DataError as error:
             raise DataError(f"{self.name}: {error}") from None
-        return field if grid.matches(field.grid) else field._changed(lambda values: change(values, False), grid=grid)
+        if grid.matches(field.grid):
+            return field
+        if request.space == "conservative" and not request.zonal_mean:
+            return field._regridded(grid, request.min_valid_share)
+        return field._changed(lambda values: change(values, False), grid=grid)
+
+    def _regridded(self, grid: Grid, min_valid: float) -> Self:
+        """Conservatively. A band of the result reads only the rows that lie under it."""
+
+        def reader(member: int, steps: slice, rows: slice) -> Array:
+            target = grid.band(rows)
+            under = np.flatnonzero(latitude_overlap(target.lat_bounds, self.grid.lat_bounds).any(axis=0))
+            source = self.band(slice(under[0], under[-1] + 1) if under.size else slice(0, 1))
+            change = regridder(source.grid, target, "conservative", min_valid)
+            return np.concatenate([change(source.read(member, block)) for block in source._blocks(steps)])
+
+        return replace(self, grid=grid, reader=reader)
 
     def _on_levels(self, wanted: tuple[float, ...] | str | None, partial: bool) -> Self:
         stored = self.levels
@@ -163,7 +192,7 @@ def field_of(
         raise DataError(f"{name} needs the dimension {lacking}, but has only {array.dims}. Rename or add it.")
     if not array.size or array.dtype.kind not in "fiub":
         raise DataError(f"{name} holds no numbers: its sizes are {dict(array.sizes)}, of the type {array.dtype}.")
-    grid, sorter = grid_of(array, name, data if isinstance(data, xr.Dataset) else array)
+    grid, sorter, repairs = grid_of(array, name, data if isinstance(data, xr.Dataset) else array)
     order = [dim for dim in (time, "plev", *grid.dims) if dim in array.dims]
     if unknown := [dim for dim in array.dims if dim not in (*order, "member")]:
         raise DataError(
@@ -183,6 +212,9 @@ def field_of(
     if len(set(labels)) < len(labels):
         raise DataError(f"{name} repeats a label along 'member'. Give each member its own.")
     attributes = (data.attrs if isinstance(data, xr.Dataset) else {}) | array.attrs
+    if repairs:
+        notes = [Note("repaired", f"{name}: {repair}", variable=variable)._asdict() for repair in repairs]
+        attributes["audit"] = json.dumps(json.loads(attributes.get("audit", "[]")) + notes)
     units = str(array.attrs.get("units", ""))
     axis, levels = axis_of(array, time, name), levels_of(array, name)
     return Field(variable, units, labels, axis, grid, levels, attributes, reader, role)

@@ -6,6 +6,9 @@ from climrepro.core.arrays import Array
 from climrepro.core.errors import DataError
 from climrepro.core.grids.grid import TOLERANCE, Grid
 
+# Centres this many times as far apart as those on both sides have a hole between them, not wider cells.
+_HOLE_RATIO = 1.75
+
 
 def regular_grid(
     lat: Array, lon: Array, lat_bounds: Array | None = None, lon_bounds: Array | None = None
@@ -23,6 +26,10 @@ def regular_grid(
         mended = mend(centres, given if usable else None)
         if given is not None and not (usable and _same_edges(given, mended)):
             repairs.append(f"{name} bounds did not tile the grid and were rebuilt from its centres")
+        elif given is None and centres.size == 1:
+            repairs.append(f"its only {name} has no bounds, and is taken to be 1 degree wide")
+        if (mended[:, 0] == mended[:, 1]).any():
+            repairs.append(f"a repeated {name} counts once")
         bounds.append(mended)
     return Grid("regular", lat, lon, bounds[0], bounds[1]), repairs
 
@@ -77,19 +84,24 @@ def _longitude_bounds(lon: Array, given: Array | None) -> Array:
 
 def _tile(centres: Array, given: Array | None) -> Array:
     """Given bounds if each holds its centre and none overlap; else edges halfway between the centres."""
+    steps = np.diff(centres)
+    holes = np.zeros(steps.size, dtype=bool)
+    holes[1:-1] = steps[1:-1] > _HOLE_RATIO * np.maximum(steps[:-2], steps[2:])
     if given is not None:
         holds = (given[:, 0] <= centres + TOLERANCE) & (centres - TOLERANCE <= given[:, 1])
         gaps = given[1:, 0] - given[:-1, 1]
         # A thinned grid has gaps between most cells; a few gaps in a full grid are a defect.
         gapped = gaps > TOLERANCE
-        thinned_or_whole = not gapped.any() or gapped.mean() > 0.5
+        thinned_or_whole = not (gapped & ~holes).any() or gapped.mean() > 0.5
         if holds.all() and (given[:, 1] > given[:, 0]).all() and (gaps > -TOLERANCE).all() and thinned_or_whole:
             return given.copy()
     if centres.size == 1:
         return centres[:, None] + np.array([-0.5, 0.5])
+    after, before = np.where(holes, np.roll(steps, 1), steps), np.where(holes, np.roll(steps, -1), steps)
     middles = (centres[1:] + centres[:-1]) / 2
-    edges = np.concatenate([[2 * centres[0] - middles[0]], middles, [2 * centres[-1] - middles[-1]]])
-    return np.column_stack([edges[:-1], edges[1:]])
+    lower = np.where(holes, centres[1:] - before / 2, middles)
+    upper = np.where(holes, centres[:-1] + after / 2, middles)
+    return np.column_stack([np.r_[2 * centres[0] - middles[0], lower], np.r_[upper, 2 * centres[-1] - middles[-1]]])
 
 
 def _contiguous(bounds: Array) -> bool:

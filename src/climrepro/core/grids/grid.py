@@ -1,7 +1,7 @@
 """Horizontal grids: regular, meshes (curvilinear or unstructured), points, and series that have none."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -71,15 +71,31 @@ class Grid:
         return np.ones(self.shape)
 
     @property
+    def has_cells(self) -> bool:
+        """Whether a mesh tells the extent of its cells, by their corners or by their order in rows and columns."""
+        return bool(self.lat_bounds.size) or (self.lat.ndim == 2 and min(self.lat.shape) > 1)
+
+    @property
     def is_global(self) -> bool:
         if self.kind == "mesh":
-            return bool(np.nanmin(self.lat) < -50 and np.nanmax(self.lat) > 50 and self.lat.size > 500)
+            from climrepro.core.grids.mesh import globe_share  # which imports this module
+
+            return self.has_cells and globe_share(self) > GLOBAL_COVERAGE
         return self.kind == "regular" and self.row_weights.sum() * self.column_weights.sum() > GLOBAL_COVERAGE
 
     @property
     def spacing(self) -> float:
         """The smaller of a regular grid's typical cell height and width, in degrees."""
         return float(min(np.median(np.diff(self.lat_bounds)), np.median(np.diff(self.lon_bounds))))
+
+    @property
+    def resolution(self) -> float:
+        """The side in degrees of a square as large as a regular grid's typical cell."""
+        return float(np.sqrt(np.median(np.diff(self.lat_bounds)) * np.median(np.diff(self.lon_bounds))))
+
+    def band(self, rows: slice) -> "Grid":
+        """Some rows of a regular grid."""
+        return replace(self, lat=self.lat[rows], lat_bounds=self.lat_bounds[rows])
 
     def sorted(self) -> tuple["Grid", Array, Array]:
         """This regular grid from south to north and west to east, and the order of rows and columns."""

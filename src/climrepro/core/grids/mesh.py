@@ -5,13 +5,14 @@ its whole area to the target cell that holds its centre, so the global integral 
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from climrepro.core.arrays import Array
 from climrepro.core.errors import DataError
-from climrepro.core.grids.grid import Grid
+from climrepro.core.grids.grid import GLOBAL_COVERAGE, Grid, global_grid
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 PIECES_ACROSS_TARGET = 24
 MAX_CUTS = 96
 _PIECES_AT_ONCE = 500_000
+# A model's coasts and inland seas differ from Natural Earth's.
+_REALM_COVERAGE = 0.97
 
 
 def cell_areas(grid: Grid, given: Array | None = None) -> Array:
@@ -37,6 +40,31 @@ def cell_areas(grid: Grid, given: Array | None = None) -> Array:
     return np.where(np.isnan(places), 0, shared[copy_of] / np.bincount(copy_of)[copy_of])
 
 
+@lru_cache(maxsize=4)
+def globe_share(grid: Grid) -> float:
+    return float(cell_areas(grid).sum())
+
+
+def mesh_resolution(grid: Grid) -> float:
+    """The side in degrees of a square of the mean cell's area. A mesh that does not tell counts as global."""
+    return float(np.degrees(np.sqrt(4 * np.pi * (globe_share(grid) if grid.has_cells else 1) / grid.lat.size)))
+
+
+def realm_of(grid: Grid, given_areas: Array | None = None) -> str | None:
+    """What a mesh covers wholly: the `globe`, the `ocean`, or the `land` outside Antarctica. None if it is regional."""
+    share = globe_share(grid) if given_areas is None else cell_areas(grid, given_areas).sum()
+    if share > GLOBAL_COVERAGE:
+        return "globe"
+    from climrepro.core.grids.regions import land_share  # slow to import
+
+    probe = global_grid(10)
+    covered, land = mesh_weights(grid, probe, given_areas).sum(axis=1).reshape(probe.shape), land_share(probe)
+    for realm, part in {"ocean": 1 - land, "land": land * (probe.lat > -60)[:, None]}.items():
+        if (np.minimum(covered, part) * probe.areas).sum() > _REALM_COVERAGE * (part * probe.areas).sum():
+            return realm
+    return None
+
+
 def mesh_weights(source: Grid, target: Grid, given_areas: Array | None = None) -> "csr_array":
     """The share of each target cell that each source cell covers; `target` is sorted and contiguous."""
     from scipy.sparse import csr_array, diags_array  # slow to import, and most runs have no mesh
@@ -44,13 +72,27 @@ def mesh_weights(source: Grid, target: Grid, given_areas: Array | None = None) -
     shape = (target.lat.size * target.lon.size, source.lat.size)
     spread = csr_array(shape)
     total = np.zeros(source.lat.size)
-    for cells, centres, areas in _pieces(source, target.spacing / PIECES_ACROSS_TARGET):
+    outlined = source if source.has_cells else _as_squares(source, cell_areas(source, given_areas))
+    for cells, centres, areas in _pieces(outlined, target.spacing / PIECES_ACROSS_TARGET):
         total += np.bincount(cells, areas, total.size)
         into = _locate(centres, target)
         inside = into >= 0
         spread = spread + csr_array((areas[inside], (into[inside], cells[inside])), shape=shape)
     scale = cell_areas(source, given_areas) / np.maximum(total, 1e-300)
     return (diags_array(1 / target.areas.ravel()) @ spread @ diags_array(scale)).tocsr()
+
+
+def _as_squares(grid: Grid, areas: Array) -> Grid:
+    """Cells of which only the areas are known, as squares around their centres."""
+    lat, lon = grid.lat.ravel(), grid.lon.ravel()
+    centre, north = _vectors(lat, lon), _vectors(lat + 90, lon)
+    offsets = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) @ np.stack([np.cross(north, centre), north], axis=1)
+    return Grid("mesh", lat, lon, *_degrees(_unit(centre[:, None] + np.sqrt(np.pi * areas)[:, None, None] * offsets)))
+
+
+def _degrees(points: Array) -> tuple[Array, Array]:
+    x, y, z = np.moveaxis(points, -1, 0)
+    return np.degrees(np.arcsin(np.clip(z, -1, 1))), np.degrees(np.arctan2(y, x))
 
 
 def _vectors(lat: Array, lon: Array) -> Array:
@@ -66,7 +108,7 @@ def _corners(grid: Grid) -> Array:
     """Unit vectors of shape (cell, corner, 3): the file's, or halfway between neighbouring centres."""
     if grid.lat_bounds.size:
         return _vectors(grid.lat_bounds, grid.lon_bounds).reshape(grid.lat.size, -1, 3)
-    if grid.lat.ndim != 2 or min(grid.lat.shape) < 2:
+    if not grid.has_cells:
         raise DataError(
             "its unstructured grid has no cell bounds. Add the model's areacello or areacella file to the dataset."
         )
@@ -91,10 +133,6 @@ def _triangle_areas(a: Array, b: Array, c: Array) -> Array:
 
 def _pieces(grid: Grid, degrees: float) -> Iterator[tuple[Array, Array, Array]]:
     """The cell, centre and area of pieces at most about `degrees` across."""
-    if not grid.lat_bounds.size and grid.lat.ndim == 1:
-        cells = np.flatnonzero(np.isfinite(grid.lat))
-        yield cells, _vectors(grid.lat[cells], grid.lon[cells]), np.ones(cells.size)
-        return
     for cells, a, b, c in _triangles(grid):
         areas = _triangle_areas(a, b, c)
         side = np.degrees(np.sqrt(np.max([((p - q) ** 2).sum(-1) for p, q in ((a, b), (b, c), (c, a))], axis=0)))
@@ -123,9 +161,8 @@ def _piece_centres(cuts: int) -> Array:
 
 def _locate(points: Array, target: Grid) -> Array:
     """The flat index of the target cell that holds each point, or -1."""
-    lat = np.degrees(np.arcsin(np.clip(points[:, 2], -1, 1)))
-    west = target.lon_bounds[0, 0]
-    lon = west + (np.degrees(np.arctan2(points[:, 1], points[:, 0])) - west) % 360
+    (lat, lon), west = _degrees(points), target.lon_bounds[0, 0]
+    lon = west + (lon - west) % 360
     row = np.searchsorted(target.lat_bounds[:, 0], lat, "right") - 1
     column = np.searchsorted(target.lon_bounds[:, 0], lon, "right") - 1
     inside = (row >= 0) & (lat <= target.lat_bounds[row, 1]) & (lon <= target.lon_bounds[column, 1])

@@ -9,8 +9,9 @@ import shapely
 from climrepro.core.arrays import Array
 from climrepro.core.errors import ConfigError
 from climrepro.core.grids.grid import Grid
+from climrepro.core.grids.polygons import read_polygons
 from climrepro.core.grids.weights import latitude_overlap, longitude_overlap
-from climrepro.core.notes import listed
+from climrepro.core.notes import Note, listed
 from climrepro.core.settings import Region
 
 NATURAL_EARTH = Path(__file__).parent / "naturalearth"
@@ -47,6 +48,12 @@ def region_weights(grid: Grid, region: Region | None) -> Array:
     return np.ravel(grid.areas * (region_share(grid, region) if region and grid.shape else 1))
 
 
+def region_notes(*regions: Region | None) -> list[Note]:
+    """What was inferred about the polygons of these regions."""
+    files = dict.fromkeys(region.file for region in regions if region and region.file)
+    return [Note("chosen", text, file=file) for file in files for text in read_polygons(file)[1]]
+
+
 @lru_cache(maxsize=8)
 def land_share(grid: Grid) -> Array:
     """Shares of Natural Earth's land at 1:110 million."""
@@ -68,11 +75,13 @@ def outline(region: Region) -> Array:
 
 def _eastward(lon: tuple[float, float] | None) -> tuple[float, float]:
     west, east = lon or (-180, 180)
+    if west == east:
+        raise ConfigError(f"A region's `lon` runs from {west:g} to {east:g}. Give it a width, or leave `lon` out.")
     return west, west + ((east - west) % 360 or 360)
 
 
 def _polygon(region: Region) -> shapely.Geometry:
-    return _srex(region.srex) if region.srex else _from_file(str(region.file))
+    return _srex(region.srex) if region.srex else read_polygons(str(region.file))[0]
 
 
 @cache
@@ -87,19 +96,6 @@ def _srex(name: str) -> shapely.Geometry:
     raise ConfigError(f"{name!r} is not an SREX region. Use one of {known}.")
 
 
-def _from_file(path: str) -> shapely.Geometry:
-    import geopandas  # slow to import
-
-    try:
-        frame = geopandas.read_file(Path(path))
-    except (OSError, RuntimeError) as error:
-        raise ConfigError(f"{path}: no polygons can be read ({error}). Save it as GeoJSON.") from None
-    shape = (frame.to_crs(4326) if frame.crs else frame).geometry.make_valid().union_all()
-    if not shape.area:
-        raise ConfigError(f"{path}: it holds no polygon. A region needs an area, not points or lines.")
-    return shape
-
-
 @cache
 def _land() -> shapely.Geometry:
     import shapefile
@@ -110,7 +106,7 @@ def _land() -> shapely.Geometry:
 
 
 def _polygon_share(grid: Grid, shape: shapely.Geometry) -> Array:
-    """Sample each cell on a fine lattice; polygons may use -180..180 or 0..360."""
+    """Sample each cell on a fine lattice."""
     shapely.prepare(shape)
 
     def inside(lon: Array, lat: Array) -> Array:
@@ -119,7 +115,8 @@ def _polygon_share(grid: Grid, shape: shapely.Geometry) -> Array:
 
     if grid.kind == "points":
         return inside(grid.lon, grid.lat) * 1.0
-    extent = min(shape.bounds[2] - shape.bounds[0], shape.bounds[3] - shape.bounds[1])
+    # The side of a square, and as telling for a shape in pieces that lie far apart.
+    extent = 4 * shape.area / shape.length
     count = int(np.clip(np.ceil(grid.spacing / min(_SAMPLE_DEGREES, extent / 8)), 1, 200))
     steps = (np.arange(count) + 0.5) / count
     lons = (grid.lon_bounds[:, :1] + np.diff(grid.lon_bounds) * steps).ravel()

@@ -10,12 +10,12 @@ from climrepro.core.arrays import Array
 from climrepro.core.errors import DataError
 from climrepro.core.grids import weights
 from climrepro.core.grids.grid import Grid
-from climrepro.core.grids.mesh import cell_areas, mesh_weights
+from climrepro.core.grids.mesh import cell_areas, mesh_weights, realm_of
 
 Method = Literal["conservative", "bilinear", "nearest"]
 
 # A target cell needs half of its area inside the source's domain, but any valid part of that will do.
-MIN_DOMAIN_SHARE = 0.5
+MIN_DOMAIN_SHARE = 0.5 - 1e-9
 MIN_VALID_SHARE = 1e-4
 _ROWS_PER_BAND = 4
 _COLUMNS_PER_BAND = 24
@@ -24,7 +24,10 @@ _COLUMNS_PER_BAND = 24
 class Regridder:
     """Weighted means of source cells. Call it on arrays whose last axes are the source grid's."""
 
-    def __init__(self, apply: Callable[[Array], Array], shape: tuple[int, ...], min_valid: float) -> None:
+    def __init__(
+        self, apply: Callable[[Array], Array], shape: tuple[int, ...], min_valid: float, inside: Array | bool = True
+    ) -> None:
+        self._inside = inside
         self._apply = apply
         self._shape = shape
         self._min_valid = min_valid
@@ -51,13 +54,17 @@ class Regridder:
             result *= self._scale
         return result.reshape((*leading, *result.shape[1:]))
 
+    @property
+    def fills_nothing(self) -> bool:
+        return bool(np.isnan(self._whole_scale).all())
+
     def valid_share(self, values: Array) -> Array:
         """The share of each target cell that valid source cells cover."""
         return self._apply((~np.isnan(values)).reshape(-1, *self._shape).astype(np.float32))
 
     def _scale_for(self, missing: Array) -> Array:
         share = self._apply((~missing).astype(float))
-        return 1 / np.where(share >= self._min_valid, share, np.nan)
+        return 1 / np.where((share >= self._min_valid) & self._inside, share, np.nan)
 
 
 class _Banded:
@@ -100,7 +107,7 @@ def _separable(row_weights: Array, column_weights: Array) -> Callable[[Array], A
     return apply
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def regridder(source: Grid, target: Grid, method: Method, min_valid: float = MIN_VALID_SHARE) -> Regridder:
     """Regrid to a regular grid. A mesh is always regridded conservatively."""
     if source.kind == "mesh":
@@ -108,10 +115,10 @@ def regridder(source: Grid, target: Grid, method: Method, min_valid: float = MIN
     if source.kind != "regular":
         raise DataError(f"it holds {source.describe()}, which cannot be regridded. Use gridded files.")
     rows, columns = (
-        matrix / np.where(matrix.sum(1) >= MIN_DOMAIN_SHARE, matrix.sum(1), np.inf)[:, None]
-        for matrix in getattr(weights, method)(source, target)
+        matrix / np.maximum(matrix.sum(1), 1e-300)[:, None] for matrix in getattr(weights, method)(source, target)
     )
-    return Regridder(_separable(rows, columns), source.shape, min_valid)
+    covered = np.outer(*(matrix.sum(1) for matrix in weights.conservative(source, target)))
+    return Regridder(_separable(rows, columns), source.shape, min_valid, covered >= MIN_DOMAIN_SHARE)
 
 
 def mesh_regridder(source: Grid, target: Grid, areas: Array | None, min_valid: float) -> Regridder:
@@ -121,7 +128,9 @@ def mesh_regridder(source: Grid, target: Grid, areas: Array | None, min_valid: f
         columns = matrix @ fields.reshape(len(fields), -1).T
         return columns.T.reshape(-1, *target.shape).astype(fields.dtype)
 
-    return Regridder(apply, source.shape, min_valid)
+    # The edge of a mesh of all ocean or all land is a coast, where any valid part will do.
+    inside = True if realm_of(source, areas) else matrix.sum(axis=1).reshape(target.shape) >= MIN_DOMAIN_SHARE
+    return Regridder(apply, source.shape, min_valid, inside)
 
 
 def averager(source: Grid, areas: Array | None = None) -> Regridder:

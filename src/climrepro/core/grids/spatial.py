@@ -8,8 +8,9 @@ import numpy as np
 from climrepro.core.arrays import Array, weighted_mean
 from climrepro.core.errors import DataError
 from climrepro.core.grids.grid import GLOBAL_COVERAGE, SERIES, Grid, global_grid
+from climrepro.core.grids.mesh import cell_areas, realm_of
 from climrepro.core.grids.regrid import averager, mesh_regridder, regridder
-from climrepro.core.quantities import PARTIAL
+from climrepro.core.quantities import PARTIAL, SOIL_MOISTURE
 from climrepro.core.requests import Request
 
 Spatial = Callable[[Array, bool], Array]
@@ -29,16 +30,50 @@ def spatial_step(
     target = _target(source, request)
     if target is None:
         step, target = _sorted(source)
-    elif given is not None:
-        step = mesh_regridder(source, target, given, request.min_valid_share)
     else:
-        method = "conservative" if request.space == "native" else request.space
-        step = regridder(source, target, method, request.min_valid_share)
+        step = _regridding(source, target, request, given)
     if not request.zonal_mean:
         return step, target
     widths = target.column_weights
     ring = Grid("regular", target.lat, np.array([180.0]), target.lat_bounds, np.array([[0.0, 360.0]]))
     return (lambda values, complete: weighted_mean(step(values, complete), widths)[..., None]), ring
+
+
+def spatial_choices(source: Grid, request: Request) -> list[str]:
+    """What `spatial_step` decides for a mesh, for the audit."""
+    if source.kind != "mesh":
+        return []
+    choices = []
+    if not source.lat_bounds.size:
+        choices.append("its cells have no bounds; their areas are from areacella or areacello, else from the centres")
+    if request.space == "native":
+        choices.append(f"its {source.describe()} is regridded conservatively to {MESH_DEGREES:g} degree")
+    elif request.space in ("bilinear", "nearest"):
+        choices.append(f"its {source.describe()} is regridded conservatively, not by the method {request.space}")
+    return choices
+
+
+def _regridding(source: Grid, target: Grid, request: Request, areas: Array | None) -> Spatial:
+    assert request.space != "mean"
+    method = "conservative" if request.space == "native" else request.space
+    if areas is None:
+        step = regridder(source, target, method, request.min_valid_share)
+    else:
+        step = mesh_regridder(source, target, areas, request.min_valid_share)
+    if step.fills_nothing:
+        raise DataError(
+            f"it holds {source.describe()}, which covers less than half of each cell of the grid that it must go to "
+            f"({target.describe()}). Use data of the same area, or a finer `ranks.grid`, `compound.grid` or `grid`."
+        )
+    return step
+
+
+def _is_whole(source: Grid, variable: str, areas: Array | None) -> bool:
+    """Whether a grid reaches wherever the variable exists."""
+    if source.kind != "mesh":
+        return source.is_global
+    own = "land" if variable in SOIL_MOISTURE else "ocean" if variable in PARTIAL else "globe"
+    return realm_of(source, areas) in ("globe", own)
 
 
 def _target(source: Grid, request: Request) -> Grid | None:
@@ -59,8 +94,9 @@ def _sorted(source: Grid) -> tuple[Spatial, Grid]:
 
 def _mean(source: Grid, request: Request, areas: Array | None, partial_coverage: bool) -> Spatial:
     strict = not (partial_coverage or request.observed)
-    if (strict and not source.is_global) or (source.kind == "points" and source.lat.size > 1):
-        share = f", {source.areas.sum():.1%} of the globe" if source.kind == "regular" else ""
+    if (strict and not _is_whole(source, request.variable, areas)) or (source.kind == "points" and source.lat.size > 1):
+        cells = cell_areas(source, areas) if source.kind == "mesh" else source.areas
+        share = "" if source.kind == "points" else f", {cells.sum():.1%} of the globe"
         raise DataError(
             f"it holds {source.describe()}{share}, so it has no global mean. Use global files, or set "
             "`partial_coverage: true` for the dataset to take the mean of a grid's cells."
