@@ -10,6 +10,7 @@ from climrepro.compound.thresholds import Threshold, pooled_threshold, tail_size
 from climrepro.core.arrays import Array
 from climrepro.core.errors import DataError
 from climrepro.core.fields import Field
+from climrepro.core.grids.masks import Masks
 
 # The values of one band that are in memory at once: a member's record, and the tail so far.
 BAND_VALUES = 20_000_000
@@ -62,6 +63,7 @@ class DailyEvent:
         starts = np.searchsorted(self.fields[0].axis.years[self.steps(self.fields[0])], [*years, years[-1] + 1])
         totals = np.zeros((len(drivers) + 2, members, years.size, self.study.grid.areas.size), np.uint16)
         thresholds: list[list[Array]] = [[] for _ in drivers]
+        masks = [Masks(self.study.ensemble, driver.variable, self.study.members) for driver in drivers]
         done = 0
         for rows in self.bands():
             limits = [self.threshold(number, rows, driver.percentile) for number, driver in enumerate(drivers)]
@@ -70,11 +72,15 @@ class DailyEvent:
                 single = [
                     extremes(self.read(f, member, rows), limit) for f, limit in zip(self.fields, limits, strict=True)
                 ]
+                for mask, each in zip(masks, single, strict=True):
+                    mask.add(member, ~each.trials)
                 joint = together(single)
                 for total, found in zip(totals, [*(each.hits & joint.trials for each in single), *joint], strict=True):
                     for year in range(years.size):
                         total[member, year, cells] = found[starts[year] : starts[year + 1]].sum(axis=0, dtype=np.uint16)
             for kept, limit in zip(thresholds, limits, strict=True):
                 kept.append(limit.values)
+        for mask in masks:
+            mask.require_shared()
         whole = [Threshold(np.concatenate(kept), d.high) for kept, d in zip(thresholds, drivers, strict=True)]
         return [Counts(hits, totals[-1]) for hits in totals[:-2]], Counts(totals[-2], totals[-1]), whole

@@ -7,7 +7,7 @@ import xarray as xr
 
 from climrepro.compound.outputs import MEANINGS
 from climrepro.compound.settings import CompoundSettings
-from climrepro.compound.study import border, regional_mean
+from climrepro.compound.study import border, regional_mean, same_name
 from climrepro.compound.uncertainty import Partition, split_uncertainty
 from climrepro.core.arrays import Array
 from climrepro.core.coordinates import on_grid
@@ -42,6 +42,9 @@ def partition(projections: Sequence[xr.Dataset], **settings: object) -> xr.Datas
     usable = [result for result in projections if "future_frequency" in result and result.sizes["member"] > 1]
     if len({result.attrs["event"] for result in usable}) > 1:
         raise DataError("The projections are of different events. Partition each event on its own.")
+    names = [result.attrs["ensemble"] for result in usable]
+    if repeated := [result for result, name in zip(usable, names, strict=True) if names.count(name) > 1]:
+        raise same_name(repeated[0])
     reached = dict.fromkeys(level for result in usable for level in result["level"].to_numpy().tolist())
     reaching = {level: [result for result in usable if level in result["level"]] for level in reached}
     if all(len(results) < 2 for results in reaching.values()):

@@ -12,6 +12,7 @@ from scipy.special import bdtrc, gammaln, ndtr, ndtri
 from climrepro.compound.outputs import MEANINGS
 from climrepro.compound.settings import Attribution
 from climrepro.core.arrays import Array
+from climrepro.core.execution import Execution
 from climrepro.core.provenance import Provenance
 from climrepro.core.seeds import stream
 from climrepro.core.settings import SEED, checked
@@ -122,6 +123,7 @@ def attribution(seed: int = SEED, **keys: object) -> xr.Dataset:
     xarray.Dataset
         `univariate` (trend_x) and `compound` (correlation, trend_x, trend_y); NaN above `max_sample_size`.
     """
+    seed = checked(Execution, {"seed": seed}).seed
     settings, rng = checked(Attribution, keys), stream(seed, "compound", "attribution")
     trends = np.round(np.arange(0, settings.max_trend + 1e-9, TREND_STEP), 1)
     limit = float(ndtri(settings.percentile / 100))

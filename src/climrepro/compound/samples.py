@@ -10,6 +10,7 @@ from climrepro.compound.study import Study
 from climrepro.compound.thresholds import Threshold, pooled_threshold
 from climrepro.core.arrays import Array, mean_of_valid, weighted_mean
 from climrepro.core.errors import NotAvailable
+from climrepro.core.grids.masks import Masks
 from climrepro.core.grids.regions import region_weights
 from climrepro.core.settings import Period
 from climrepro.core.time.means import ByYear, season_mean
@@ -34,8 +35,7 @@ class YearlyEvent:
             raise NotAvailable(f"the data have no value in {', '.join(empty)}")
 
     def samples(self, period: Period) -> list[Array]:
-        members = range(len(self.study.members))
-        return [np.array([self._of_member(driver, n, period) for n in members]) for driver in self.event.drivers]
+        return [self._of_driver(driver, period) for driver in self.event.drivers]
 
     @cached_property
     def thresholds(self) -> list[Threshold]:
@@ -56,6 +56,18 @@ class YearlyEvent:
         cycles = [mean_of_valid(tas.by_year(member, self.historical).values) for member in range(len(tas.members))]
         return warm_season_start(mean_of_valid(np.array(cycles)))
 
+    def _of_driver(self, driver: Driver, period: Period) -> Array:
+        masks, members = Masks(self.study.ensemble, driver.variable, self.study.members), []
+        used = np.logical_or.reduce([weights > 0 for weights in self.regions.values()]) if self.regions else True
+        for member in range(len(self.study.members)):
+            values = self._of_member(driver, member, period)
+            masks.add(member, np.isnan(values) & used)
+            if self.regions:
+                values = np.column_stack([weighted_mean(values, weights) for weights in self.regions.values()])
+            members.append(values)
+        masks.require_shared()
+        return np.array(members)
+
     def _of_member(self, driver: Driver, member: int, period: Period) -> Array:
         # One more year completes the seasons that cross the new year.
         months = self.study.fields[driver.variable].by_year(member, (period[0], period[1] + 1))
@@ -67,6 +79,4 @@ class YearlyEvent:
                 values[:, cells] = season_mean(ByYear(months.values[..., cells], months.days), season)
         else:
             values = season_mean(months, driver.months)
-        if self.regions:
-            values = np.column_stack([weighted_mean(values, weights) for weights in self.regions.values()])
         return values[:-1]

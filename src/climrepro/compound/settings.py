@@ -111,7 +111,7 @@ class Attribution(Section):
     @field_validator("thresholds", mode="before")
     @classmethod
     def _yaml_true(cls, value: Any) -> Any:
-        return "true" if value is True else value
+        return str(value).lower()
 
 
 def _paper_events() -> dict[str, Any]:

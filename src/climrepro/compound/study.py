@@ -12,13 +12,14 @@ from climrepro.compound.outputs import MEANINGS
 from climrepro.compound.settings import CompoundSettings
 from climrepro.core.arrays import Array, weighted_mean
 from climrepro.core.errors import ConfigError, DataError, NotAvailable, OutsideYears
+from climrepro.core.execution import Execution
 from climrepro.core.fields import Field, Variables, field_of
 from climrepro.core.grids.grid import Grid
-from climrepro.core.grids.regions import outline, region_weights
+from climrepro.core.grids.regions import outline, region_notes, region_weights
 from climrepro.core.notes import Note, listed, optional, year_ranges
 from climrepro.core.provenance import Provenance
 from climrepro.core.seeds import stream
-from climrepro.core.settings import SEED, Region, checked, region_name
+from climrepro.core.settings import Region, checked, region_name
 
 EventLike = str | Mapping[str, Any]
 
@@ -28,11 +29,8 @@ class Study:
 
     def __init__(self, dataset: Variables, event: EventLike, keywords: Mapping[str, Any]) -> None:
         keywords = dict(keywords)
-        self.seed, self.threads, ensemble = (
-            keywords.pop("seed", SEED),
-            keywords.pop("threads", 1),
-            keywords.pop("name", None),
-        )
+        run = checked(Execution, {key: keywords.pop(key) for key in Execution.model_fields if key in keywords})
+        self.seed, self.threads, ensemble = run.seed, run.threads, keywords.pop("name", None)
         self.name = event if isinstance(event, str) else "event"
         if not isinstance(event, str):
             keywords["events"] = {self.name: event}
@@ -53,7 +51,8 @@ class Study:
         self.members, self.grid = first.members, first.grid
         self.ensemble: str = ensemble or first.attrs.get("ensemble", "ensemble")
         self.sources = list(self.fields.values())
-        self.notes: list[Note] = []
+        regions = (self.event.region, *self.event.across.values(), *settings.regions.values())
+        self.notes: list[Note] = region_notes(*regions, settings.correlation_region, settings.storyline_region)
 
     def rng(self, purpose: str) -> np.random.Generator:
         return stream(self.seed, "compound", self.ensemble, self.name, purpose)
@@ -111,6 +110,13 @@ class Study:
             )
         if field.members != first.members:
             raise DataError(f"{first.name} and {field.name} differ along 'member'. Keep the members that have both.")
+
+
+def same_name(result: xr.Dataset) -> DataError:
+    return DataError(
+        f"Several results of the event {result.attrs['event']!r} are of an ensemble named "
+        f"{result.attrs['ensemble']!r}. Give each ensemble its own `name=` where it is analysed."
+    )
 
 
 def joined(result: xr.Dataset, more: xr.Dataset) -> xr.Dataset:

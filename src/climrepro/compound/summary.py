@@ -1,11 +1,13 @@
 """The tables over all ensembles and events."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import xarray as xr
 
 from climrepro.compound.model_spread import partition
 from climrepro.compound.outputs import EVENT_TABLES, MEANINGS, MEMBER_FREQUENCIES, PARTITION
+from climrepro.compound.study import same_name
 from climrepro.core.names import slug
 from climrepro.core.notes import Note, optional
 from climrepro.core.provenance import Provenance, notes_of
@@ -40,6 +42,9 @@ def summarise(analysed: Sequence[xr.Dataset], events: Sequence[str] = (), **sett
     files: dict[str, int] = {}
     for name in dict.fromkeys([*events, *(result.attrs["event"] for result in analysed)]):
         own = [result for result in analysed if result.attrs["event"] == name]
+        for one, other in combinations(own, 2):
+            if one.attrs["ensemble"] == other.attrs["ensemble"] and not _are_parts_of_one(one, other):
+                raise same_name(one)
         files |= {file_name(name, result.attrs["ensemble"]): result.sizes["member"] for result in own}
         if any(result.attrs["kind"] == "yearly" for result in own):
             with optional(results.notes, f"The uncertainty partition of {name}"):
@@ -60,3 +65,10 @@ def summarise(analysed: Sequence[xr.Dataset], events: Sequence[str] = (), **sett
         overview, "The events of a run", Provenance.of(analysed, settings).attributes()
     )
     return results
+
+
+def _are_parts_of_one(one: xr.Dataset, other: xr.Dataset) -> bool:
+    """The parts of one analysis agree in all that they share."""
+    return all(
+        variable.equals(other.variables[key]) for key, variable in one.variables.items() if key in other.variables
+    )

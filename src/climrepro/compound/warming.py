@@ -8,6 +8,7 @@ from climrepro.compound.study import Study
 from climrepro.core.arrays import Array, weighted_mean
 from climrepro.core.errors import NotAvailable
 from climrepro.core.fields import field_of
+from climrepro.core.grids.masks import Masks
 from climrepro.core.notes import optional
 from climrepro.core.settings import Period
 
@@ -50,7 +51,12 @@ def _global_mean(study: Study, temperature: xr.DataArray | None) -> tuple[Array,
     steps = field.steps_in(request.years)
     if steps.stop <= steps.start:
         raise NotAvailable("its global temperature does not cover the historical period")
-    mean = np.mean([field.read(member, steps) for member in range(len(field.members))], axis=0, dtype=float)
+    members = [field.read(member, steps) for member in range(len(field.members))]
+    masks = Masks(study.ensemble, "the global temperature", field.members)
+    for member, values in enumerate(members):
+        masks.add(member, np.isnan(values))
+    masks.require_shared()
+    mean = np.mean(members, axis=0, dtype=float)
     whole = ~np.isnan(mean).reshape(len(mean), -1).any(axis=1)
     years = field.axis.years[steps][whole]
     if not years.size or (np.diff(years) != 1).any():
