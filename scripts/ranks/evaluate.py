@@ -17,7 +17,9 @@ with running(snakemake) as job:
     ensemble, *products = load_inputs(job)
     for product in products:
         try:
-            members, observed = ensemble.variables(product.facts["grid"]), product.variables("observed")
+            coarser = ensemble.facts.get("coarsened", {}).get(product.name)
+            members = ensemble.variables(coarser or product.facts["grid"])
+            observed = product.variables(coarser or "observed")
             result = evaluate(members, observed, seed=job.seed, threads=job.threads, **job.settings)
             save_data(job, file_name(ensemble.name, product.name, products[0].name), result)
         except DataError as error:

@@ -89,9 +89,9 @@ def test_a_year_needs_its_least_number_of_months(rng):
     assert result["cell_year"][result["cell_observed"][:, 0].isnull()].values.tolist() == [1996]
 
 
-def test_short_records_and_cells_that_one_member_lacks_are_left_out_of_every_mean(rng):
+def test_short_records_and_cells_that_the_members_lack_are_left_out_of_every_mean(rng):
     pool = rng.standard_normal((4, YEARS, *SHAPE))
-    pool[0, 9:, 2] = pool[0, 10:, 3] = pool[2, :, 4] = np.nan
+    pool[0, 9:, 2] = pool[0, 10:, 3] = pool[1:, :, 4] = np.nan
     result = ranks.evaluate(ensemble_of(pool[1:], 1960), observations_of(pool[0], 1960), anomalies=False)
     pool[:, :, [2, 4]] = pool[:, 10:, 3] = np.nan
     np.testing.assert_allclose([result["observed"], *result["member_series"]], area_mean(pool), atol=1e-6)

@@ -8,7 +8,9 @@ import xarray as xr
 from climrepro import published
 from climrepro.core.arrays import Array, weighted_mean
 from climrepro.core.errors import DataError
+from climrepro.core.execution import Execution
 from climrepro.core.fields import Field, Variables, field_of
+from climrepro.core.grids.regions import region_notes
 from climrepro.core.names import model_key
 from climrepro.core.notes import Note
 from climrepro.core.provenance import Provenance
@@ -38,7 +40,8 @@ def evaluate(
 
     The rank in year t is ``r(t) = #{m : x_m(t) < o(t)}``, for yearly anomalies x of the n members and o of the
     observations. If the model is right, each rank from 0 to n is equally likely. Whatever is done to the
-    observations is done to every member: they get the same grid, gaps and reference period.
+    observations is done to every member: they get the same grid, gaps and reference period. The grid is that of the
+    observations, unless they are finer than both the members and 1 degree.
 
     Parameters
     ----------
@@ -64,13 +67,15 @@ def evaluate(
     if isinstance(ensemble, xr.DataArray) and isinstance(ensemble.name, str):
         settings = {"variable": ensemble.name} | settings
     method = checked(RanksSettings, settings, "ensembles", "observations")
+    run = checked(Execution, {"seed": seed, "threads": threads})
     fields, product, notes = _fields(ensemble, observed, method)
     field = next(iter(fields.values()))
     name, product_name = name or field.attrs.get("ensemble", "ensemble"), product.attrs.get("ensemble", "observations")
     used = method.model_dump(mode="json", exclude={"ensembles", "observations", "example"})
-    provenance = Provenance.of([*fields.values(), product], used, seed)
+    provenance = Provenance.of([*fields.values(), product], used, run.seed)
     comparison = prepare(fields, product, method, name, product_name)
-    result = _statistics(comparison, method, stream(seed, "ranks", name, product_name), threads)
+    result = _statistics(comparison, method, stream(run.seed, "ranks", name, product_name), run.threads)
+    notes += comparison.notes + region_notes(method.region)
     provenance.notes += [note._replace(dataset=name) for note in notes + _identical_members(result)]
     model = field.attrs.get("model", "")
     known = {model_key(row["model"]): float(row["ECS"]) for row in published.models()}
@@ -93,11 +98,16 @@ def _fields(
     if len(field.members) < needs.MIN_MEMBERS:
         raise DataError(f"The ensemble has too few members for ranks: 'member' needs at least {needs.MIN_MEMBERS}.")
     product = field_of(observed, needs.variable(settings, seen), "The observational product")
-    product = product.reduced(needs.of_observations(settings, product.name))
+    notes = []
+    if coarser := needs.coarser_grid(settings, field.grid, product.grid):
+        label = product.attrs.get("ensemble", "observations")
+        notes.append(Note("chosen", needs.coarsening(label, product.grid, coarser)))
+    product = product.reduced(needs.of_observations(settings, product.name, coarser))
     product = product.in_units(field.units, bool(product.anomaly))
-    extras, notes = needs.blended_with(settings, field.name) if "tos" in held else [], []
+    extras = needs.blended_with(settings, field.name) if "tos" in held else []
     if extras and (lacking := {*extras, "sftlf"}.difference(held)):
-        extras, notes = [], [Note("chosen", f"tas is used everywhere, as there is no {' or '.join(sorted(lacking))}")]
+        extras = []
+        notes.append(Note("chosen", f"tas is used everywhere, as there is no {' or '.join(sorted(lacking))}"))
     request = needs.of_members(settings, field.name, product.grid, bool(extras))
     fields = {field.name: field.reduced(request)}
     for extra in [*extras, "sftlf"] if extras else ():

@@ -6,9 +6,10 @@ import numpy as np
 import xarray as xr
 
 from climrepro.core.arrays import Array
+from climrepro.core.execution import Execution
 from climrepro.core.provenance import Provenance
 from climrepro.core.seeds import stream
-from climrepro.core.settings import SEED
+from climrepro.core.settings import SEED, checked
 from climrepro.ranks.histograms import describe_series
 from climrepro.ranks.outputs import MEANINGS
 from climrepro.ranks.verdicts import judge
@@ -63,6 +64,7 @@ def idealised_cases(seed: int = SEED) -> xr.Dataset:
     xarray.Dataset
         The series and rank histogram of each `case`, for `plotting.idealised_ranks`.
     """
+    seed = checked(Execution, {"seed": seed}).seed
     rng, results = stream(seed, "ranks", "idealised"), []
     for planted in CASES:
         members, observed = simulate(planted, MEMBERS, rng)

@@ -81,8 +81,7 @@ def evaluate_cells(
 ) -> dict[Case, MapResult]:
     """Every case, for members (member, year, cell), in blocks of cells so that memory stays small."""
     cases = cases_of(settings, len(members))
-    used = np.flatnonzero((weights > 0) & ~np.isnan(observed).all(axis=0))
-    blocks = np.array_split(used, 1 + used.size * members[..., 0].size // _BLOCK_VALUES)
+    blocks = _blocks(members, observed, weights)
 
     def evaluate_block(cells: Array, rng: np.random.Generator) -> dict[Case, tuple[CellShares, Array]]:
         block, truth = np.array([member.take(cells, axis=1) for member in members]), observed.take(cells, axis=1)
@@ -118,8 +117,18 @@ def adequate_area(
     members: Array, observed: Array, weights: Array, settings: RanksSettings, rng: np.random.Generator
 ) -> float:
     """The adequate area in % over the whole record, without the perfect-model test."""
-    found = cell_shares(place(members, observed, rng), slice(None), settings.min_years)
-    return float(100 * weighted_mean(found.adequate(settings.outside_threshold, settings.central_threshold), weights))
+    adequate = np.full(weights.size, np.nan)
+    for cells in _blocks(members, observed, weights):
+        placed = place(np.array([member.take(cells, axis=1) for member in members]), observed.take(cells, axis=1), rng)
+        found = cell_shares(placed, slice(None), settings.min_years)
+        adequate[cells] = found.adequate(settings.outside_threshold, settings.central_threshold)
+    return float(100 * weighted_mean(adequate, weights))
+
+
+def _blocks(members: Array, observed: Array, weights: Array) -> list[Array]:
+    """The cells that count, a few at a time."""
+    used = np.flatnonzero((weights > 0) & ~np.isnan(observed).all(axis=0))
+    return np.array_split(used, 1 + used.size * members[..., 0].size // _BLOCK_VALUES)
 
 
 def variability(members: Array, observed: Array) -> tuple[Array, Array]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Container
 
-from climrepro.core.grids.grid import Grid
+from climrepro.core.grids.grid import Grid, global_grid
+from climrepro.core.grids.mesh import mesh_resolution
+from climrepro.core.grids.spatial import MESH_DEGREES
 from climrepro.core.requests import Request
 from climrepro.core.settings import Period
 from climrepro.ranks.settings import RanksNeeds
@@ -10,6 +12,10 @@ from climrepro.ranks.settings import RanksNeeds
 MIN_MEMBERS = 2
 # Blending and regions need a grid even where the observations are a series.
 SERIES_DEGREES = 5.0
+# Cells count as finer than others, or than 1 degree, if they are under this share of their size.
+_FINER = 0.99
+# A member's value stands for its whole cell, so the observations must cover half of that, up to rounding.
+_HALF = 0.499
 
 
 def years(settings: RanksNeeds) -> Period:
@@ -29,13 +35,37 @@ def blended_with(settings: RanksNeeds, name: str) -> list[str]:
     return ["tos", "siconc"] if settings.air_over_sea_ice else ["tos"]
 
 
-def of_observations(settings: RanksNeeds, name: str) -> Request:
+def is_fine(settings: RanksNeeds, observed: Grid) -> bool:
+    """Whether the observations go to the grid of any members that are coarser."""
+    return not settings.grid and observed.kind == "regular" and observed.resolution < _FINER
+
+
+def coarser_grid(settings: RanksNeeds, members: Grid, observed: Grid) -> Grid | None:
+    """The members' grid, if the observations are finer than both that and 1 degree."""
+    if not is_fine(settings, observed) or members.kind not in ("regular", "mesh"):
+        return None
+    if members.kind == "mesh":
+        return global_grid(MESH_DEGREES) if observed.resolution < _FINER * mesh_resolution(members) else None
+    return members.sorted()[0] if observed.resolution < _FINER * members.resolution else None
+
+
+def coarsening(product: str, observed: Grid, grid: Grid) -> str:
+    """The choice of `coarser_grid`, for the audit."""
+    return (
+        f"{product} ({observed.resolution:.2g} degrees) is compared on the members' grid ({grid.resolution:.2g} "
+        "degrees), in the cells of which it covers half; `ranks.grid` sets another"
+    )
+
+
+def of_observations(settings: RanksNeeds, name: str, coarser: Grid | None = None) -> Request:
     request = Request(name, "month", years(settings), observed=True)
+    if coarser:
+        return request._replace(space="conservative", grid=coarser.to_json(), min_valid_share=_HALF)
     return request._replace(space="conservative", grid=settings.grid) if settings.grid else request
 
 
 def of_members(settings: RanksNeeds, name: str, observed: Grid, blended: bool) -> Request:
-    """Members go to the grid of the observations."""
+    """Members go to the grid that the observations have, or have been given."""
     request = Request(name, "month", years(settings), "native" if observed.kind == "points" else "mean")
     if observed.kind == "regular" or (observed.kind == "series" and (blended or settings.region)):
         return request._replace(space="conservative", grid=observed.to_json() if observed.shape else SERIES_DEGREES)

@@ -13,10 +13,16 @@ from climrepro.core.arrays import Array, mean_of_valid, weighted_mean
 from climrepro.core.errors import DataError
 from climrepro.core.fields import Field
 from climrepro.core.grids.grid import GLOBAL_COVERAGE, Grid
+from climrepro.core.grids.masks import Masks
 from climrepro.core.grids.regions import region_weights
-from climrepro.core.settings import ANNUAL, Period, season_name
+from climrepro.core.notes import Note
+from climrepro.core.settings import Period
 from climrepro.core.time.means import ByYear, season_mean, seen_share, without_cycle
+from climrepro.ranks.pairing import Side, check_places, shared_years
 from climrepro.ranks.settings import RanksSettings
+
+# The monthly values of one band of latitude. Only yearly values are held for the whole grid.
+BAND_VALUES = 6_000_000
 
 
 class Yearly(NamedTuple):
@@ -43,6 +49,7 @@ class Comparison:
     units: str
     # The same for each member of the observations' own ensemble.
     alternatives: Iterator[Array]
+    notes: list[Note]
 
     @property
     def has_maps(self) -> bool:
@@ -55,21 +62,29 @@ def prepare(
     """The first of `fields` is the ensemble's variable. Any others are blended with it."""
     field = next(iter(fields.values()))
     _check_kinds(name, field, product_name, product, settings)
-    observed = _Observed(product, field, _shared_years(name, field, product_name, product, settings), settings)
-    years, grid = observed.years, field.grid
-    blend = _Blend(fields, observed) if "tos" in list(fields)[1:] and grid.shape else None
-    members = np.empty(
-        (len(field.members), years.size, grid.areas.size), np.float32 if grid.kind == "regular" else float
+    span, notes = shared_years(
+        Side(name, field.axis.step, field.axis.month_span), _side(product, product_name, settings), settings
     )
-    for number in range(len(members)):
-        months = observed.anomalies(field.by_year(number, observed.span))
-        members[number] = observed.like_observed(blend.of(number, months) if blend else months)
-    values = observed.yearly(observed.central)
+    years, grid = np.arange(span[0], span[1] + 1), field.grid
     studied = (years >= settings.years[0]) & (years <= settings.years[1])
-    gaps = np.isnan(values) if observed.masked else np.zeros(members.shape[1:], dtype=bool)
+    masked = bool(product.grid.shape and grid.shape)
+    ensemble = _Members(fields, name, years, settings)
+    pieces, bands = [], []
+    for rows in _bands(product.grid, years.size):
+        observed = _Observed(product.band(rows), field.band(rows) if masked else field, span, settings)
+        pieces.append(observed.central)
+        if masked:
+            ensemble.add(rows, observed, ~np.isnan(pieces[-1]))
+        if observed.spread:
+            bands.append(observed)
+    if not masked:
+        ensemble.add(slice(None), observed, True)
+    members, values = ensemble.checked(), np.hstack(pieces)
+    del pieces
+    gaps = np.isnan(values) if masked else np.zeros(members.shape[1:], dtype=bool)
     for member in members:
         gaps |= np.isnan(member)
-    observed_gaps = gaps if observed.masked else np.isnan(values)
+    observed_gaps = gaps if masked else np.isnan(values)
 
     def centred(yearly: Array, missing: Array) -> Array:
         return _centre(yearly, missing, years, studied, settings)
@@ -82,32 +97,38 @@ def prepare(
         field.members,
         Yearly(members[:, kept], grid, region_weights(grid, settings.region)),
         Yearly(centred(values, observed_gaps)[kept], product.grid, region_weights(product.grid, settings.region)),
-        observed.masked,
-        blend.label if blend else field.name,
+        masked,
+        ensemble.surface,
         field.units,
-        (centred(observed.yearly(product.by_year(n, observed.span)), observed_gaps)[kept] for n in observed.spread),
+        (centred(np.hstack([band.of_member(n) for band in bands]), observed_gaps)[kept] for n in observed.spread),
+        notes,
     )
     _check_overlap(comparison, name, product_name, settings)
     return comparison
 
 
+def _bands(grid: Grid, years: int) -> list[slice]:
+    if grid.kind != "regular":
+        return [slice(None)]
+    height = max(1, BAND_VALUES // (12 * years * grid.lon.size))
+    return [slice(start, start + height) for start in range(0, grid.lat.size, height)]
+
+
 class _Observed:
-    """The observations, and what their gaps mean for a member."""
+    """A band of the observations, and what its gaps mean for a member."""
 
     def __init__(self, product: Field, member: Field, span: Period, settings: RanksSettings) -> None:
-        self._settings, self.span = settings, span
+        self._product, self._settings, self.span = product, settings, span
         labels = product.members
         self.spread = [number for number, label in enumerate(labels) if label] if len(labels) > 1 else []
-        self.masked = bool(product.grid.shape) and bool(member.grid.shape)
-        self.years = np.arange(span[0], span[1] + 1)
-        self.central = product.by_year(_best(product), span)
+        central = product.by_year(_best(product), span)
         if self.spread and "" not in labels:
             total = sum(product.by_year(number, span).values.astype(float) for number in self.spread)
-            self.central = self.central._replace(values=np.divide(total, len(labels)))
+            central = central._replace(values=np.divide(total, len(labels)))
         self._reference = slice(settings.reference[0] - span[0], settings.reference[1] - span[0] + 1)
         self._has_cycle = settings.anomalies and not product.anomaly
-        self._seen = ~np.isnan(self.central.values)
-        if self._has_cycle and self.central.is_monthly:
+        self._seen = ~np.isnan(central.values)
+        if self._has_cycle and central.is_monthly:
             self._seen &= self._seen[self._reference].any(axis=0)
         # Gaps carry over month by month where both sides have months at the same places.
         self._shares_gaps = product.grid.shape == member.grid.shape and "year" not in (
@@ -115,14 +136,18 @@ class _Observed:
             member.axis.step,
         )
         self._shares: dict[bytes, Array] = {}
+        self.central = self._yearly(central)
+
+    def of_member(self, number: int) -> Array:
+        """The yearly means of a member of the observations' own ensemble."""
+        return self._yearly(self._product.by_year(number, self.span))
 
     def anomalies(self, months: ByYear) -> ByYear:
         if not self._settings.anomalies:
             return months
         return months._replace(values=without_cycle(months.values, months.values[self._reference]))
 
-    def yearly(self, months: ByYear) -> Array:
-        """The yearly means of the observations, or of a member of their own ensemble."""
+    def _yearly(self, months: ByYear) -> Array:
         if not months.is_monthly:
             return months.values[:, 0]
         return self._over_seen_months(months._replace(values=np.where(self._seen, months.values, 0)))
@@ -144,21 +169,59 @@ class _Observed:
         return (means / self._shares[key]).astype(values.dtype)
 
 
+class _Members:
+    """The members' yearly means (member, year, cell), gathered band by band."""
+
+    def __init__(self, fields: dict[str, Field], name: str, years: Array, settings: RanksSettings) -> None:
+        self._fields, self._field = fields, next(iter(fields.values()))
+        labels, grid = self._field.members, self._field.grid
+        self._blended = "tos" in list(fields)[1:] and bool(grid.shape)
+        self.surface = self._field.name
+        if self._blended:
+            self.surface = "tas and tos blended" + (", tas over sea ice" if "siconc" in fields else "")
+        self._values = np.empty((len(labels), years.size, grid.areas.size), "f4" if grid.kind == "regular" else "f8")
+        self._done = 0
+        self._masks, self._sea_masks = (Masks(name, variable, labels) for variable in (self._field.name, "tos"))
+        periods = (settings.years, settings.reference) if settings.anomalies else (settings.years,)
+        self._used_years = np.logical_or.reduce([(first <= years) & (years <= last) for first, last in periods])
+        self._used_cells = region_weights(grid, settings.region) > 0
+
+    def add(self, rows: slice, observed: _Observed, seen: Array | bool) -> None:
+        field = self._field.band(rows)
+        blend = _Blend({key: f.band(rows) for key, f in self._fields.items()}, observed) if self._blended else None
+        cells = slice(self._done, self._done + field.grid.areas.size)
+        used = self._used_years[:, None] & self._used_cells[cells] & seen
+        for number, yearly in enumerate(self._values):
+            months = observed.anomalies(field.by_year(number, observed.span))
+            if blend:
+                months, lacks_sea = blend.of(number, months)
+                self._sea_masks.add(number, lacks_sea & used)
+            yearly[:, cells] = observed.like_observed(months)
+            self._masks.add(number, np.isnan(yearly[:, cells]) & used)
+        self._done = cells.stop
+
+    def checked(self) -> Array:
+        self._masks.require_shared()
+        self._sea_masks.require_shared()
+        return self._values
+
+
 class _Blend:
     """Air temperature over land and, on request, sea ice; sea-surface temperature elsewhere."""
 
     def __init__(self, fields: dict[str, Field], observed: _Observed) -> None:
         self._observed, self._sea, self._ice = observed, fields["tos"], fields.get("siconc")
         self._land = np.nan_to_num(fields["sftlf"].read().ravel() / 100, nan=1).clip(0, 1)
-        self.label = "tas and tos blended" + (", tas over sea ice" if self._ice else "")
 
-    def of(self, number: int, air: ByYear) -> ByYear:
+    def of(self, number: int, air: ByYear) -> tuple[ByYear, Array]:
+        """The blend, and the years and cells in which there is water without a temperature."""
         span = self._observed.span
         sea = self._observed.anomalies(self._sea.by_year(number, span)).values
         open_water = 1 - self._land
         if self._ice:
             open_water = open_water * (1 - np.nan_to_num(self._ice.by_year(number, span).values) / 100)
-        return air._replace(values=air.values + open_water * np.nan_to_num(sea - air.values))
+        lacking = np.isnan(sea).any(axis=1) & (self._land < 1)
+        return air._replace(values=air.values + open_water * np.nan_to_num(sea - air.values)), lacking
 
 
 def _best(product: Field) -> int:
@@ -176,41 +239,28 @@ def _centre(values: Array, gaps: Array, years: Array, studied: Array, settings: 
 
 
 def _check_kinds(name: str, member: Field, product: str, observed: Field, settings: RanksSettings) -> None:
-    if member.grid.shape and observed.grid.shape and not member.grid.matches(observed.grid):
-        raise DataError(
-            f"{name} holds {member.grid.describe()} and {product} {observed.grid.describe()}. "
-            "Points can be compared only with the same points, in the same order."
-        )
-    if settings.season != ANNUAL and "year" in (member.axis.step, observed.axis.step):
-        annual = name if member.axis.step == "year" else product
-        raise DataError(
-            f"{annual} holds annual means, which give no {season_name(settings.season)}. Use monthly files."
-        )
+    check_places(name, member.grid, product, observed.grid)
     if not settings.anomalies and {member.anomaly, observed.anomaly} == {True, False}:
         raise DataError(f"Only one of {name} and {product} holds anomalies. Set `ranks.anomalies: true`.")
 
 
-def _shared_years(name: str, member: Field, product: str, observed: Field, settings: RanksSettings) -> Period:
-    """The years of both, without an unfinished last year of the observations."""
-    held = int(observed.axis.years[0]), int(observed.axis.years[-1])
-    empty = np.isnan(observed.by_year(_best(observed), held).values).all(axis=2)
-    if empty.all():
-        raise DataError(f"{product} has no value in {settings.years[0]}-{settings.years[1]}. Check its files.")
-    years, months = np.nonzero(~empty)
-    first, last = held[0] + int(years[0]), held[0] + int(years[-1])
-    if observed.axis.step == "year":
-        last -= int(last == observed.attrs.get("doubtful_year"))
-    else:
-        last -= int(months[-1] + 1 < min(12, settings.season[0] + len(settings.season) - 1))
-    shared = max(first, int(member.axis.years[0])), min(last, int(member.axis.years[-1]))
-    if settings.anomalies and not shared[0] <= settings.reference[0] <= settings.reference[1] <= shared[1]:
+def _side(observed: Field, name: str, settings: RanksSettings) -> Side:
+    """The observations from their first value to their last. Files are often padded to whole years."""
+
+    def filled_months(years: Array) -> Iterator[Array]:
+        for year in years.tolist():
+            empty = np.isnan(observed.by_year(_best(observed), (year, year)).values[0]).all(axis=1)
+            if not empty.all():
+                yield year * 12 + np.flatnonzero(~empty)
+
+    years = np.unique(observed.axis.years)
+    if (first := next(filled_months(years), None)) is None:
         raise DataError(
-            f"{name} and {product} share the complete years {shared[0]}-{shared[1]}, so the reference period "
-            f"{settings.reference[0]}-{settings.reference[1]} lies outside their data. Change `ranks.reference`."
+            f"{name} has no value in {settings.years[0]}-{settings.years[1]}. Check its files. If it covers under "
+            "half of each of the members' cells, set a finer `ranks.grid`."
         )
-    if max(shared[0], settings.years[0]) > min(shared[1], settings.years[1]):
-        raise DataError(f"{name} and {product} share none of `ranks.years`. Change the years.")
-    return shared
+    last = next(filled_months(years[::-1]))
+    return Side(name, observed.axis.step, (int(first[0]), int(last[-1])), observed.attrs.get("doubtful_year"))
 
 
 def _check_overlap(comparison: Comparison, name: str, product: str, settings: RanksSettings) -> None:

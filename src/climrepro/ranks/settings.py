@@ -8,7 +8,7 @@ from climrepro.core.settings import ANNUAL, OneOrMore, Percent, Region, Season, 
 
 
 class RanksNeeds(Section):
-    """The keys that decide what is read."""
+    """The keys that decide what is read, and whether it can be compared."""
 
     ensembles: OneOrMore[str] = []
     """Datasets to evaluate. A dataset of many models counts as one ensemble for each."""
@@ -27,9 +27,13 @@ class RanksNeeds(Section):
     air_over_sea_ice: bool = False
     """When blending: use `tas` over sea ice too, which needs `siconc`."""
     grid: Annotated[float, Field(ge=0.25, le=60)] | None = None
-    """Regrid models and observations to cells of this many degrees, in place of the observations' grid."""
+    """Regrid models and observations to cells of this many degrees, in place of the default grid."""
     region: Region | None = None
     """Restrict the mean series and the maps to a region."""
+    season: Season = ANNUAL
+    """`annual`, initials such as `DJF`, or month numbers. A season belongs to the year of its first month."""
+    min_years: int = Field(10, ge=1)
+    """Observed years that a cell needs in a period."""
 
     @model_validator(mode="after")
     def _has_observations(self) -> Self:
@@ -51,12 +55,8 @@ class RanksNeeds(Section):
 class RanksSettings(RanksNeeds):
     """Rank evaluation of ensembles against observations."""
 
-    season: Season = ANNUAL
-    """`annual`, initials such as `DJF`, or month numbers. A season belongs to the year of its first month."""
     min_months: int = Field(1, ge=1, le=12)
     """Observed months that a cell needs for its year to count."""
-    min_years: int = Field(10, ge=1)
-    """Observed years that a cell needs in a period."""
     outside_threshold: Percent = 10
     """A cell is biased if at least this percentage of years lies below, or above, all members."""
     central_threshold: Percent = 80

@@ -1,5 +1,6 @@
 """The tables over all ensembles, and the number of adequate ensembles in each cell."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ import xarray as xr
 
 from climrepro.core.errors import ConfigError, DataError
 from climrepro.core.grids.grid import Grid
+from climrepro.core.grids.regrid import regridder
 from climrepro.core.names import slug
 from climrepro.core.notes import Note
 from climrepro.core.provenance import Provenance
@@ -38,6 +40,7 @@ def summarise(
     Results
         The tables `summary`, `adequate_area` and `observational_spread`, and the count of adequate ensembles.
     """
+    _require_own_names(evaluations)
     products = list(dict.fromkeys([*observations, *(result["observations"].item() for result in evaluations)]))
     evaluations = sorted(evaluations, key=lambda result: products.index(result["observations"].item()))
     provenance, results = Provenance.of(evaluations, {"observations": products, "example": example}), Results()
@@ -60,7 +63,7 @@ def summarise(
     results.data["summary"] = MEANINGS.describe(dataset, "The evaluations of a run", about)
     for number, product in enumerate(products, start=1):
         if mapped := [result for result in evaluations if result["observations"] == product and "adequate" in result]:
-            results.data[f"adequate_count_{number}"] = count_adequate(mapped)
+            results.data[f"adequate_count_{number}"] = count_adequate(_on_one_grid(mapped, results.notes))
     return results
 
 
@@ -96,6 +99,32 @@ def count_adequate(evaluations: Sequence[xr.Dataset]) -> xr.Dataset:
     about = {"ensembles": len(evaluations), "observations": products[0]}
     dataset = xr.Dataset(counts).assign_coords(grids[0].coordinates())
     return MEANINGS.describe(dataset, "Adequate ensembles", Provenance.of(evaluations).attributes() | about)
+
+
+def _require_own_names(evaluations: Sequence[xr.Dataset]) -> None:
+    pairs = Counter((result["ensemble"].item(), result["observations"].item()) for result in evaluations)
+    for (name, product), count in pairs.items():
+        if count > 1:
+            raise DataError(
+                f"{count} evaluations are of {name!r} against {product!r}. Give each its own `name=` in `evaluate`."
+            )
+
+
+def _on_one_grid(evaluations: list[xr.Dataset], notes: list[Note]) -> list[xr.Dataset]:
+    """Against fine observations each ensemble has its own grid. The coarsest takes the verdicts at its centres."""
+    grids = [Grid.from_variables(result.variables) for result in evaluations]
+    coarsest = max(grids, key=lambda grid: grid.resolution)
+    moved = []
+    for result, grid in zip(evaluations, grids, strict=True):
+        if grid.matches(coarsest):
+            moved.append(result)
+            continue
+        detail = f"adequate ensembles are counted on the coarsest grid, {coarsest.describe()}, by the nearest cell"
+        notes.append(Note("chosen", detail, result["ensemble"].item()))
+        verdicts = regridder(grid, coarsest, "nearest")(result["adequate"].to_numpy()).round()
+        rest = result.drop_dims(grid.dims).assign_coords(coarsest.coordinates())
+        moved.append(rest.assign(adequate=(result["adequate"].dims, verdicts)))
+    return moved
 
 
 def _spread(evaluations: Sequence[xr.Dataset]) -> pd.DataFrame:

@@ -1,57 +1,93 @@
 """What the rank evaluation reads."""
 
-import math
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from climrepro.archive.find.catalogue import Catalogue
 from climrepro.archive.find.holdings import Holdings, product_of
+from climrepro.archive.find.tasks import Task
 from climrepro.archive.read.record import open_part
 from climrepro.core.errors import DataError
 from climrepro.core.grids.grid import Grid, global_grid
-from climrepro.core.grids.spatial import MESH_DEGREES
-from climrepro.core.requests import LAND_FRACTION
+from climrepro.core.grids.regions import region_weights
+from climrepro.core.grids.spatial import MESH_DEGREES, spatial_step
+from climrepro.core.requests import LAND_FRACTION, Request
+from climrepro.core.settings import region_name
 from climrepro.pipeline.plans.groups import Group, ensemble_groups
 from climrepro.ranks import needs
+from climrepro.ranks.pairing import Side, check_places, shared_years
 from climrepro.ranks.settings import RanksNeeds
 
 MAX_VALUES = 4_000_000_000
+# Measured bytes for each year and cell: of a member, of the observations with the arrays that working on them takes,
+# and of the gaps that an observational ensemble must keep. Then the maps of each cell, and one band of months.
+_MEMBER_BYTES, _OBSERVED_BYTES, _GAP_BYTES = 5, 48, 32
+_MAP_BYTES, _BAND_MB = 900, 100
 
 
 def plan(values: dict[str, Any], catalogues: dict[str, Catalogue]) -> list[Group]:
     settings = RanksNeeds(**values)
     if not settings.ensembles:
         return []
-    observed = [_observations(product_of(catalogues[name]), settings) for name in settings.observations]
-    grids = {group.facts["grid"]: grid for group, grid in observed}
+    products = [_Product(product_of(catalogues[name]), settings) for name in settings.observations]
 
     def fill(model: Holdings, group: Group) -> None:
-        _ensemble(model, group, settings, grids)
+        _ensemble(model, group, settings, products)
 
-    return [group for group, _ in observed] + list(ensemble_groups([catalogues[n] for n in settings.ensembles], fill))
+    ensembles = list(ensemble_groups([catalogues[name] for name in settings.ensembles], fill))
+    return [product.group() for product in products] + ensembles
 
 
 def _variable(holdings: Holdings, settings: RanksNeeds) -> str:
     return needs.variable(settings, [name for name in ("tas", "ts") if holdings.members(name, "month")])
 
 
-def _observations(product: Holdings, settings: RanksNeeds) -> tuple[Group, Grid]:
-    variable = _variable(product, settings)
-    members = product.ensemble([variable], "month")
-    product.common_years([variable], members, "month", settings.years)
-    tasks = product.tasks(f"observed/{variable}", needs.of_observations(settings, variable), members)
-    with closing(open_part(tasks[0].parts[0], product.catalogue.vocabulary)) as source:
-        grid = source.grid
-    if grid.kind in ("regular", "mesh"):
-        regridded = settings.grid or grid.kind == "mesh"
-        grid = global_grid(settings.grid or MESH_DEGREES) if regridded else grid.sorted()[0]
-    facts = {"grid": grid.key[:8], "attributes": product.doubtful_year(variable, members[0])}
-    return Group(
-        product.catalogue.name, "observations", tasks, product.catalogue.notes + product.notes, facts=facts
-    ), grid
+def _grid_of(holdings: Holdings, task: Task) -> Grid:
+    with closing(open_part(task.parts[0], holdings.catalogue.vocabulary)) as source:
+        return source.grid
 
 
-def _ensemble(model: Holdings, group: Group, settings: RanksNeeds, grids: dict[str, Grid]) -> None:
+class _Product:
+    """An observational product. It is read on its own grid, or on the grid of each ensemble that it is too fine for."""
+
+    def __init__(self, holdings: Holdings, settings: RanksNeeds) -> None:
+        self._holdings, self._settings = holdings, settings
+        self._variable = variable = _variable(holdings, settings)
+        self.members = members = holdings.ensemble([variable], "month")
+        holdings.common_years([variable], members, "month", settings.years)
+        self._own = holdings.tasks(f"observed/{variable}", needs.of_observations(settings, variable), members)
+        self._tasks: dict[str, list[Task]] = {}
+        self._attributes = holdings.doubtful_year(variable, members[0])
+        first, last = zip(*(holdings.span(variable, member, "month") for member in members), strict=True)
+        step, doubtful = holdings.step_of(variable, members[0], "month"), self._attributes.get("doubtful_year")
+        self.side = Side(holdings.catalogue.name, step, (min(first), max(last)), doubtful)
+        self.grid = grid = _grid_of(holdings, self._own[0])
+        if grid.kind in ("regular", "mesh"):
+            regridded = settings.grid or grid.kind == "mesh"
+            self.grid = global_grid(settings.grid or MESH_DEGREES) if regridded else grid.sorted()[0]
+        if not region_weights(self.grid, settings.region).any():
+            raise DataError(f"{self.side.name} has no cell in {region_name(settings.region)}. Change `ranks.region`.")
+
+    def read_on(self, coarser: Grid | None) -> str:
+        """Plan to read it on this grid, or else on its own. Gives the purpose of those tasks."""
+        if coarser is None:
+            self._tasks["observed"] = self._own
+            return "observed"
+        purpose, request = coarser.key[:8], needs.of_observations(self._settings, self._variable, coarser)
+        self._tasks[purpose] = [
+            task._replace(role=f"{purpose}/{self._variable}", request=request) for task in self._own
+        ]
+        return purpose
+
+    def group(self) -> Group:
+        tasks = [task for tasks in self._tasks.values() for task in tasks]
+        facts = {"grid": self.grid.key[:8], "attributes": self._attributes}
+        return Group(
+            self.side.name, "observations", tasks, self._holdings.catalogue.notes + self._holdings.notes, facts=facts
+        )
+
+
+def _ensemble(model: Holdings, group: Group, settings: RanksNeeds, products: list[_Product]) -> None:
     variable = _variable(model, settings)
     members = model.ensemble([variable], "month")
     if len(members) < needs.MIN_MEMBERS:
@@ -67,19 +103,62 @@ def _ensemble(model: Holdings, group: Group, settings: RanksNeeds, grids: dict[s
             f"{settings.reference[1]} lies outside its data. Choose a `ranks.reference` within those years."
         )
     extras = _blend_variables(model, settings, variable, members, years)
-    group.offers = {"series"}
+    side = Side(model.title, model.step_of(variable, members[0], "month"), (years[0] * 12, years[1] * 12 + 11))
+    first = model.task("", Request(variable, "month", years), members[0])
+    own = None
+    # Only these comparisons depend on the members' grid. A file that cannot be opened is reported where it is read.
+    if any(product.grid.kind != "regular" or needs.is_fine(settings, product.grid) for product in products):
+        with suppress(DataError):
+            own = _grid_of(model, first)
+    _check_pairs(side, own, products, settings, group.tolerant)
+    if own and own.lat_bounds.size and any(product.grid.kind == "series" for product in products):
+        _check_global(model, own, settings, variable)
+    group.offers, grids, coarsened = {"series"}, {}, {}
+    for product in products:
+        coarser = needs.coarser_grid(settings, own, product.grid) if own else None
+        purpose, grid = product.read_on(coarser), coarser or product.grid
+        grids[grid.key[:8]] = grid
+        if coarser:
+            coarsened[product.side.name] = purpose
+            model.note("chosen", needs.coarsening(product.side.name, product.grid, coarser))
+        gridded = first.parts[0].cells != 1
+        if grid.kind == "regular" and gridded:
+            group.offers.add("maps")
+        cells = grid.areas.size if grid.shape else global_grid(needs.SERIES_DEGREES).areas.size
+        size = _memory_mb(model, len(members) * gridded, len(product.members), years[1] - years[0] + 1, cells)
+        group.memory_mb = max(group.memory_mb, size)
     for key, grid in grids.items():
         request = needs.of_members(settings, variable, grid, bool(extras))._replace(years=years)
-        tasks = model.tasks(f"{key}/{variable}", request, members)
-        group.tasks += tasks
+        group.tasks += model.tasks(f"{key}/{variable}", request, members)
         if extras and request.grid:
             for extra in extras:
                 group.tasks += model.tasks(f"{key}/{extra}", request._replace(variable=extra), members)
             land = LAND_FRACTION._replace(space="conservative", grid=request.grid)
             group.tasks += filter(None, [model.fixed_task(f"{key}/sftlf", land)])
-        if grid.kind == "regular" and tasks[0].parts[0].cells != 1:
-            group.offers.add("maps")
-            _check_size(model, group, len(members) * (years[1] - years[0] + 1) * math.prod(grid.shape))
+    if coarsened:
+        group.facts["coarsened"] = coarsened
+
+
+def _check_pairs(side: Side, own: Grid | None, products: list[_Product], settings: RanksNeeds, tolerant: bool) -> None:
+    """Refuse what the evaluation would. One of many models stays if it can be compared with any product."""
+    problems = []
+    for product in products:
+        try:
+            shared_years(side, product.side, settings)
+            if own and "points" in (own.kind, product.grid.kind):
+                check_places(side.name, own, product.side.name, product.grid)
+        except DataError as error:
+            problems.append(str(error))
+    if problems and (not tolerant or len(problems) == len(products)):
+        raise DataError("\n".join(dict.fromkeys(problems)))
+
+
+def _check_global(model: Holdings, own: Grid, settings: RanksNeeds, variable: str) -> None:
+    if not settings.region:
+        try:
+            spatial_step(own, Request(variable, "month", space="mean"), lambda: None, model.settings.partial_coverage)
+        except DataError as error:
+            raise DataError(f"{model.title}: {error}") from None
 
 
 def _blend_variables(
@@ -102,10 +181,11 @@ def _blend_variables(
     return extras
 
 
-def _check_size(model: Holdings, group: Group, values: int) -> None:
-    if values > MAX_VALUES:
+def _memory_mb(model: Holdings, members: int, observed_members: int, years: int, cells: int) -> int:
+    if (values := members * years * cells) > MAX_VALUES:
         raise DataError(
-            f"{model.title} has {values:,} annual values on the observations' grid; the limit is {MAX_VALUES:,}. "
+            f"{model.title} has {values:,} annual values on the grid of the comparison; the limit is {MAX_VALUES:,}. "
             "Choose a coarser `ranks.grid`."
         )
-    group.memory_mb = max(group.memory_mb, values * 6 // 10**6)
+    yearly = members * _MEMBER_BYTES + _OBSERVED_BYTES + _GAP_BYTES * (observed_members > 1)
+    return _BAND_MB + cells * (years * yearly + _MAP_BYTES) // 10**6

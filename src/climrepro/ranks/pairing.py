@@ -1,0 +1,65 @@
+"""Whether an ensemble and a product can be compared, and in which years. Headers tell this, so the plan asks too."""
+
+from typing import NamedTuple
+
+from climrepro.core.errors import DataError
+from climrepro.core.grids.grid import Grid
+from climrepro.core.notes import Note
+from climrepro.core.settings import ANNUAL, Period, season_name
+from climrepro.ranks.settings import RanksNeeds
+
+
+class Side(NamedTuple):
+    """An ensemble or a product. `months` are its first and last, counted from year 0."""
+
+    name: str
+    step: str
+    months: tuple[int, int]
+    doubtful_year: int | None = None
+
+    def whole_years(self, season: tuple[int, ...]) -> Period:
+        """The first and last year that do not begin or end within the season."""
+        (first, first_month), (last, last_month) = (divmod(month, 12) for month in self.months)
+        if self.step == "year":
+            return first, last - (last == self.doubtful_year)
+        return first + (first_month + 1 > season[0]), last - (last_month + 1 < min(12, season[0] + len(season) - 1))
+
+
+def check_places(name: str, members: Grid, product: str, observed: Grid) -> None:
+    if members.shape and observed.shape and not members.matches(observed):
+        raise DataError(
+            f"{name} holds {members.describe()} and {product} {observed.describe()}. "
+            "Points can be compared only with the same points, in the same order."
+        )
+
+
+def shared_years(members: Side, observed: Side, settings: RanksNeeds) -> tuple[Period, list[Note]]:
+    """The years of both, and a note on each year that the observations hold only in part."""
+    if settings.season != ANNUAL and (annual := [side.name for side in (members, observed) if side.step == "year"]):
+        raise DataError(
+            f"{annual[0]} holds annual means, which give no {season_name(settings.season)}. "
+            "Use monthly files, or set `ranks.season: annual`."
+        )
+    whole, (start, end) = observed.whole_years(settings.season), (month // 12 for month in members.months)
+    first, last = max(whole[0], start), min(whole[1], end)
+    both = f"{members.name} and {observed.name}"
+    if settings.anomalies and not first <= settings.reference[0] <= settings.reference[1] <= last:
+        raise DataError(
+            f"{both} share the complete years {first}-{last}, so the reference period "
+            f"{settings.reference[0]}-{settings.reference[1]} lies outside their data. Change `ranks.reference`."
+        )
+    count = min(last, settings.years[1]) - max(first, settings.years[0]) + 1
+    if count < 1:
+        raise DataError(f"{both} share none of `ranks.years`. Change the years.")
+    if count < settings.min_years:
+        raise DataError(
+            f"{both} share no cell with {settings.min_years} observed years, as they share {count} of `ranks.years`. "
+            "Widen the years, or lower `ranks.min_years`."
+        )
+    return (first, last), [
+        Note("chosen", f"{year} is not ranked, as {observed.name} holds only part of it")
+        for year in dict.fromkeys(month // 12 for month in observed.months)
+        if observed.step != "year"
+        and not whole[0] <= year <= whole[1]
+        and max(start, settings.years[0]) <= year <= min(end, settings.years[1])
+    ]
