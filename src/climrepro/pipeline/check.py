@@ -115,7 +115,8 @@ def _report_dataset(catalogue: Catalogue, stocks: list[Stock], limit: int | None
     lines = list(describe(catalogue.name, stocks))
     if limit and len(lines) > limit and models:
         lines = [f"  {listed(catalogue.by_model, 6)}"]
-    _print_some("", lines, limit)
+    if not limit or limit > 2 or len(lines) <= limit:
+        _print_some("", lines, limit)
     _print_some("  WARNING: ", [note.detail for note in catalogue.unmatched], limit and 2 * _LIST_LINES)
     _print_some("  unreadable: ", [note.detail for note in catalogue.unreadable], limit and _LIST_LINES)
 
