@@ -145,6 +145,7 @@ def test_rotated_axes_are_put_where_they_lie(tmp_path, names):
     inside = tas.sel(lat=[45, 51, 57], lon=[13, 19, 23])
     np.testing.assert_allclose(inside - 250, inside["lat"].broadcast_like(inside), atol=0.05)
     assert tas.sel(lat=1, lon=1).isnull()
+    assert "conservatively to 1 degree" in str(climrepro.notes_of(climrepro.open_ensemble(tmp_path / "rotated.nc")))
 
 
 def test_rotated_axes_that_are_unclear_are_refused(tmp_path):

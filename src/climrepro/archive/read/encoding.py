@@ -40,10 +40,9 @@ class Encoding(NamedTuple):
             return [value + 256**dtype.itemsize * (unsigned and value < 0) for value in values.tolist()]
 
         fills = numbers("_FillValue") + numbers("missing_value")
-        # What was never written holds the library's default. In bytes, that counts only if filling is on.
-        if "_FillValue" not in stated and dtype.kind != "f":
-            default = netCDF4.default_fillvals[dtype.str[1:]] + unsigned * 256**dtype.itemsize
-            fills += [default] * (dtype.itemsize > 1 or (not unsigned and variable.get_fill_value() is not None))
+        # What was never written holds the library's default, which for bytes is an ordinary value.
+        if "_FillValue" not in stated and dtype.kind != "f" and dtype.itemsize > 1:
+            fills.append(netCDF4.default_fillvals[dtype.str[1:]] + unsigned * 256**dtype.itemsize)
         ends = numbers("valid_range")
         if len(ends) != 2:
             ends = [*(numbers("valid_min") or [-math.inf])[:1], *(numbers("valid_max") or [math.inf])[:1]]

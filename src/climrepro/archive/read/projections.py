@@ -64,9 +64,8 @@ def projected_grid(variable: netCDF4.Variable, y: netCDF4.Variable, x: netCDF4.V
     transform = pyproj.Transformer.from_crs(system, system.source_crs or system.geodetic_crs, always_xy=True).transform
     lon, lat = transform(*np.meshgrid(coordinate_values(x) * length[0], coordinate_values(y) * length[0]))
     across, along = _edges(x)[None, :, [0, 1, 1, 0]] * length[0], _edges(y)[:, None, [0, 0, 1, 1]] * length[0]
-    lon_corners, lat_corners = transform(
-        *np.broadcast_arrays(across, along.clip(-90, 90) if system.is_geographic else along)
-    )
+    across, along = np.broadcast_arrays(across, along.clip(-90, 90) if system.is_geographic else along)
+    lon_corners, lat_corners = transform(across, along)
     note = f"latitudes and longitudes were computed from its grid_mapping, {stated['grid_mapping_name']}"
     return Grid("mesh", lat, lon, lat_corners, lon_corners), [note]
 

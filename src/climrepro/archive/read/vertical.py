@@ -89,9 +89,8 @@ def _from_formula(
     if terms != centred:
         repairs.append("the formula of the levels is given only at their edges; the means of those were used")
         # CESM2 stores these edges in the opposite order to its levels, whose own values show which way they run.
-        if np.corrcoef(np.abs(coordinate_values(coordinate)), constant + 1e5 * factor)[0, 1] < -0.99 and conversion(
-            attribute(coordinate, "units"), "Pa"
-        ):
+        own, pressures = np.abs(coordinate_values(coordinate)), constant + 1e5 * factor
+        if conversion(attribute(coordinate, "units"), "Pa") and (own[-1] > own[0]) != (pressures[-1] > pressures[0]):
             constant, factor = constant[::-1], factor[::-1]
             repairs.append("the edges of the levels ran against the levels, and were reversed")
     return Vertical(constant, factor, open_variable(terms["ps"]))

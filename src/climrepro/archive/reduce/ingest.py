@@ -18,7 +18,8 @@ from climrepro.core.arrays import Array
 from climrepro.core.errors import DataError, MachineError
 from climrepro.core.files import atomic
 from climrepro.core.grids.pressure import at_levels, low_cloud
-from climrepro.core.grids.spatial import spatial_step
+from climrepro.core.grids.spatial import spatial_choices, spatial_step
+from climrepro.core.notes import Note
 from climrepro.core.provenance import SYNTHETIC, Provenance
 from climrepro.core.quantities import SOIL_MOISTURE, variable_attributes
 from climrepro.core.settings import season_name
@@ -185,10 +186,12 @@ def _check_splice(record: Record, means: Array) -> None:
 def _attributes(task: Task, records: list[Record]) -> dict[str, object]:
     record = records[0]
     paths = {part.path for part in task.parts}
+    who = ("", task.model, task.member, task.request.variable, record.first.path)
+    choices = [Note("chosen", choice, *who) for choice in spatial_choices(record.grid, task.request)]
     provenance = Provenance(
         {"request": task.request._replace(grid=None)._asdict(), "dataset": task.reading.model_dump(mode="json")},
         inputs=[f"{part.path} ({part.size} bytes, mtime_ns {part.stamp.partition('/')[0]})" for part in task.parts],
-        notes=[note._replace(dataset="") for each in records for note in each.notes if note.file in paths],
+        notes=[*(note._replace(dataset="") for each in records for note in each.notes if note.file in paths), *choices],
         synthetic=any(SYNTHETIC in source.attributes for source in record.sources),
     )
     return provenance.attributes() | {
