@@ -24,6 +24,20 @@ class Page(NamedTuple):
 Pager = Callable[[Data], Iterator[Page]]
 
 
+class Entry(NamedTuple):
+    """`draw` is a function in a module of climrepro.plotting. The data must offer one of `needs`, if any."""
+
+    name: str
+    draw: str
+    pages: Pager
+    caption: str
+    needs: tuple[str, ...] = ()
+
+    @property
+    def module(self) -> str:
+        return f"climrepro.plotting.{self.draw.rpartition('.')[0]}"
+
+
 def of(*files: str, needs: str = "", reason: str = "the data of this run do not allow it") -> Pager:
     def pages(data: Data) -> Iterator[Page]:
         if not all(file in data for file in files) or (needs and needs not in data[files[0]]):
