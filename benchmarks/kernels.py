@@ -13,7 +13,7 @@ from sampler import percentiles, sample
 from scipy import signal, stats
 from xclim.core.utils import nan_calc_percentiles
 
-from climrepro.compound import attribution, vine
+from climrepro.compound import attribution, power, vine
 from climrepro.compound.copula import empirical_copula
 from climrepro.compound.correlation import spearman
 from climrepro.compound.counting import extremes, together

@@ -122,8 +122,9 @@ def _check(options: argparse.Namespace) -> int:
 def _run(options: argparse.Namespace) -> int:
     from climrepro.config import read_config
 
-    files, given = _config_files(options), options.others
-    read_config(files)  # Snakemake would report faulty YAML with a traceback.
+    files = _config_files(options)
+    results = str(read_config(files).get("results", "results"))  # Snakemake would report faulty YAML with a traceback.
+    given = [_as_target(argument, os.path.normpath(os.path.expanduser(results))) for argument in options.others]
     command = [sys.executable, "-m", "snakemake", *given, "--snakefile", str(WORKFLOW / "Snakefile")]
     if options.profile:
         bundled = WORKFLOW / "config" / "profiles" / options.profile
@@ -136,6 +137,17 @@ def _run(options: argparse.Namespace) -> int:
     if files:
         command += ["--configfile", *map(str, files)]
     os.execv(sys.executable, command)
+
+
+def _as_target(argument: str, results: str) -> str:
+    """Snakemake knows a result only under the spelling of its folder that the config has."""
+    path, folder = Path(argument).absolute(), Path(results).resolve()
+    inside = (
+        [parent for parent in path.parents if parent.resolve() == folder]
+        if "/" in argument and "=" not in argument
+        else []
+    )
+    return str(Path(results) / path.relative_to(inside[0])) if inside and not argument.startswith("-") else argument
 
 
 def _download(options: argparse.Namespace) -> int:

@@ -95,10 +95,17 @@ def test_a_users_file_in_the_way_is_refused_and_kept(tmp_path):
         assert f"results/{name} is in the way" in workflow.run(target, ok=False)
         assert path.read_text() == "mine"
         path.unlink()
-    workflow.run(RANKS)
-    path.write_text(edited := path.read_text() + "my remark\n")
-    assert "it was changed since" in workflow.run(RANKS, ok=False)
-    assert path.read_text() == edited
+    data = "results/ranks/data/ranks_A.nc"
+    workflow.run(RANKS, data)
+    for path in (tmp_path / RANKS, tmp_path / data, workflow.results / "config.yaml"):
+        ours = path.read_bytes()
+        path.write_bytes(ours + b"# my remark")
+        assert "it was changed since" in workflow.run(RANKS, data, ok=False)
+        assert path.read_bytes() == ours + b"# my remark"
+        path.write_bytes(ours)
+    os.truncate(tmp_path / data, 100)
+    workflow.run(data)
+    assert workflow.data("ranks", "ranks_A")["members"] == 3
     # A glob that reaches into the results folder finds only the raw files.
     assert len(list(matches(f"{tmp_path}/**/*.nc"))) == 4
 

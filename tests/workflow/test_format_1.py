@@ -8,6 +8,7 @@ import xarray as xr
 from support import Workflow
 
 from climrepro import constraints, ecs
+from climrepro.core.errors import DataError
 from climrepro.pipeline.migration import stored_data
 from climrepro.plotting.registry import FIGURES
 
@@ -64,3 +65,9 @@ def test_a_run_takes_the_folder_over(released):
     released.run("ecs")
     assert {xr.load_dataset(path).attrs["climrepro_format"] for path in released.results.glob("ecs/data/*")} == {2}
     assert not (released.results / "cache/written").exists()
+
+
+def test_a_data_folder_that_lacks_a_file_is_named(released):
+    (released.results / "ranks/data/ranks_Synthetic-Hot.nc").unlink()
+    with pytest.raises(DataError, match="lacks ranks_Synthetic-Hot"):
+        migrated(released, "ranks")

@@ -74,3 +74,4 @@ use rule * from climrepro as climrepro_*
     subprocess.run([sys.executable, "-m", "snakemake", "--cores", "2"], cwd=tmp_path, check=True)
     assert list(pd.read_csv(tmp_path / "copy.csv")["members"]) == [2]
     assert not (tmp_path / "out/ecs").exists()
+    assert "table.csv" in (tmp_path / "out/config.yaml").read_text()

@@ -64,7 +64,7 @@ def test_a_member_added_replaced_by_an_older_file_and_removed(tmp_path):
 
 def test_a_copy_is_current_and_thresholds_read_no_model_file(copied):
     before = cached(copied)
-    assert copied.jobs(RANKS, COMPOUND) == []
+    assert copied.jobs(copied.folder / RANKS, f"./{COMPOUND}") == []
     copied.config["ranks"]["central_threshold"] = 70
     tails = (("tas", "high", 70), ("pr", "low", 30))
     drivers = [{"variable": v, "period": "warm season", "tail": t, "percentile": p} for v, t, p in tails]
@@ -154,6 +154,8 @@ def test_looking_changes_nothing_and_delete_all_output_deletes_all(copied):
     copied.config["compound"]["historical"] = [1961, 1990]
     for option in ("--list-rules", "--dry-run", "--summary"):
         copied.run("compound", option)
+    for option in (["--touch"], ["--report", "report.zip"]):
+        assert "not up to date" in copied.run("compound", *option, ok=False)
     assert listing() == before
     copied.config["compound"]["historical"] = [1960, 1990]
     copied.run("compound", "--delete-all-output")
@@ -169,16 +171,25 @@ def test_every_file_behind_a_users_function_counts(tmp_path):
         write_cmip(tmp_path / "models", "tas", np.full((24, 4, 6), 280 + warmth), 2000, model=model)
     (tmp_path / "code").mkdir()
     (tmp_path / "code/own.py").write_text(
-        "from factors import FACTOR\ndef x(tas):\n    return tas.mean() * FACTOR + float(open('offset' + '.txt').read())\n"
+        "import glob, os\nfrom factors import FACTOR\ndef x(tas):\n"
+        "    offset = sum(float(open(path).read()) for path in glob.glob('offsets/*'))\n"
+        "    offset += os.path.exists('one' + 'more')\n"
+        "    return tas.mean() * FACTOR + offset\n"
     )
     own = {"function": "code/own.py:x", "variables": "tas", "years": [2000, 2001], "observed": {"value": 1, "sd": 1}}
     config = {"datasets": {"D": {"files": "models/*.nc"}}, "constraints": {"ensembles": "D", "own": {"X": own}}}
     workflow = Workflow(tmp_path, config)
-    for factor, offset in ((1, 0), (2, 0), (2, 5)):
-        (tmp_path / "code/factors.py").write_text(f"FACTOR = {factor}")
-        (tmp_path / "offset.txt").write_text(str(offset))
+    (tmp_path / "offsets").mkdir()
+    for name, text, expected in (
+        ("code/factors.py", "FACTOR = 1", 280),
+        ("offsets/a", "5", 285),
+        ("offsets/a", "7", 287),
+        ("code/factors.py", "FACTOR = 2", 567),
+        ("onemore", "", 568),
+    ):
+        (tmp_path / name).write_text(text)
         workflow.run("results/constraints/data/models_D.nc")
-        assert list(workflow.data("constraints", "models_D")["own_X"]) == [280 * factor + offset, 281 * factor + offset]
+        assert workflow.data("constraints", "models_D")["own_X"][0] == expected
     assert workflow.jobs("results/constraints/data/models_D.nc") == []
 
 

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+import traceback
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -34,6 +35,8 @@ def plain_errors():
 
 
 with plain_errors():
+    if IS_MODULE and workflow.modifier.path_modifier.prefix:
+        raise ConfigError("A module of climrepro takes no `prefix`. Set `results` in its config.")
     files = [Path(path) for path in workflow.overwrite_configfiles or []]
     RUN = Run(config, workflow.is_main_process, workflow.modifier.namespace or "", files)
 CONFIG, RESULTS = RUN.config, RUN.results
@@ -73,8 +76,16 @@ def log_of(pattern):
     return result(f"logs/{pattern}.{{key}}.log")
 
 
+@cache
+def is_reporting():
+    """Snakemake has no flag for this, and would report whatever figures happen to be there."""
+    return any(frame.name == "create_report" for frame in traceback.extract_stack())
+
+
 def force(*paths):
     """Snakemake judges by time stamps and by its own records, both of which can mislead. We judge by content."""
+    if paths and (workflow.touch or is_reporting()):
+        raise ClimreproError("the results are not up to date, so --report and --touch cannot be used. Run first.")
     if RUN.is_main:
         workflow.dag.forcefiles.update(map(str, paths))
 

@@ -42,6 +42,7 @@ def copy_of(wanted, names):
     """The input of a rule that copies these files. It runs unless they equal those in the step's pack."""
     if RUN.redrawing and (RUN.computing or wanted.needs):
         raise ClimreproError("redraw uses the data files as they are, so it cannot run beside other targets.")
+    RUN.keeps_config()
     made = wanted.pack if steps.is_whole(wanted, RESULTS) else None
     force(*(result(name) for name in names if not publishing.is_current(RESULTS, name, made)))
     return checked(wanted)
@@ -66,7 +67,9 @@ def summary_source(wildcards):
 def copy_command(wildcards, input, output):
     names = [Path(path).relative_to(RESULTS).as_posix() for path in output]
     script = str(WORKFLOW / "scripts" / "results" / "publish.py")
-    return [PYTHON, "-I", "-S", script, str(os.getpid()), input[0], str(RESULTS), *names]
+    # A module has no `onstart` in which to keep its config.
+    kept = RUN.config_text() if IS_MODULE and RUN.keeps_config() else ""
+    return [PYTHON, "-I", "-S", script, str(os.getpid()), input[0], str(RESULTS), kept, *names]
 
 
 @cache
@@ -77,8 +80,8 @@ def config_file():
         if not RUN.keeps_config():
             return []
         publishing.require_writable(RESULTS)
-    if not path.is_file() or path.read_text(encoding="utf-8", errors="replace") != RUN.config_text():
-        force(path)
+        if not path.is_file() or path.read_text(encoding="utf-8", errors="replace") != RUN.config_text():
+            force(path)
     return [str(path)]
 
 

@@ -1,6 +1,7 @@
 """Hashes of the code that a step runs, so that an edit reruns the steps that import it and no others."""
 
 import hashlib
+import os
 import re
 from functools import cache
 from pathlib import Path
@@ -33,6 +34,11 @@ def file_hash(path: Path | str) -> str:
     """Hash the content of a file that is not raw data, such as a polygon or a table."""
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def path_hash(path: Path) -> str:
+    """Hash a file's content, a folder's names, or the fact that there is neither."""
+    return file_hash(path) if os.path.isfile(path) else digest(os.path.isdir(path) and sorted(os.listdir(path)))
 
 
 @cache

@@ -5,13 +5,12 @@ import re
 from pathlib import Path
 
 from climrepro.core.fingerprints import file_hash
+from climrepro.core.names import digest
 
 ANALYSES = ("ranks", "constraints", "compound", "ecs", "synthesis")
-CONFIG_HEADING = "# The config as climrepro used it, with every default filled in.\n"
 _OPENINGS = {
     "audit.csv": "dataset,model,member,variable,action,detail,file\n",
     "scorecard.csv": "analysis,quantity,paper,ours,tolerance,status,",
-    "config.yaml": CONFIG_HEADING,
 }
 _CACHED = re.compile(r"-[0-9a-f]{6}/[^/]+\.[0-9a-f]{16}\.nc$|\bsynthetic/Synthetic-\w+/[^/]+$")
 _RESULT = re.compile(rf"\b({'|'.join(ANALYSES)})/(data|tables)/[^/]+$|\b(audit|scorecard)\.csv$")
@@ -22,15 +21,24 @@ def mark(name: str) -> dict[str, str]:
     return {"climrepro_file": f"<{Path(name).with_suffix('').as_posix()}>"}
 
 
+def signed_config(text: str) -> str:
+    return f"# The config as climrepro used it, with every default filled in. Checksum: {digest(text)}\n{text}"
+
+
 def is_ours(path: Path, name: str | None = None) -> bool:
     """Whether climrepro wrote this file and, if `name` is given, wrote it as that path under `results`."""
     if not path.is_file() or path.is_symlink():
         return False
     if path.suffix == ".csv" and path.parent.name == "tables":
         record = _record(path.parent / "provenance" / f"{path.stem}.json")
-        unchanged = record.get("checksum") in (None, file_hash(path))
+        unchanged = record.get("checksum") == file_hash(path)
+        if record and "checksum" not in record:  # Format 1 has none, but wrote the record just after its table.
+            unchanged = path.stat().st_mtime < (path.parent / "provenance" / f"{path.stem}.json").stat().st_mtime + 2
         return "climrepro_format" in record and unchanged and (name is None or mark(name).items() <= record.items())
     content = path.read_bytes()
+    if path.name == "config.yaml":
+        text = content.decode(errors="replace")
+        return text == signed_config(text.partition("\n")[2])
     if path.name in _OPENINGS:
         return content.startswith(_OPENINGS[path.name].encode())
     if name is not None:

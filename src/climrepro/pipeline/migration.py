@@ -19,6 +19,7 @@ from climrepro.core.provenance import FORMAT_VERSION
 from climrepro.core.results import along
 from climrepro.ecs import outputs
 from climrepro.pipeline.writing import load_data
+from climrepro.plotting.pages import listed_files
 from climrepro.ranks.map_results import with_biases
 from climrepro.synthesis.projections import projections_dataset
 from climrepro.synthesis.sensitivity import axis_dataset
@@ -40,7 +41,13 @@ def stored_data(analysis: str, paths: list[Path]) -> Data:
     if len(set(formats.values())) > 1 or max(formats.values(), default=0) > FORMAT_VERSION:
         raise DataError(f"{paths[0].parent} holds files of another version of climrepro. Run the analysis again.")
     data = {name: data[name] for name in formats}
-    return _MIGRATIONS[analysis](data) if 1 in formats.values() else data
+    try:
+        data = _MIGRATIONS[analysis](data) if 1 in formats.values() else data
+        return data | {name: data[name] for name in listed_files(data)}
+    except KeyError as error:
+        raise DataError(
+            f"{paths[0].parent} lacks {error.args[0]}, which its other files need. Run `{analysis}` first."
+        ) from None
 
 
 def _table(old: xr.Dataset, name: str) -> pd.DataFrame:

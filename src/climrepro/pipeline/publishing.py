@@ -1,10 +1,13 @@
 """The files that users see are copies from packs. This decides whether one is current, ours, or obsolete."""
 
 import os
+import re
 from collections.abc import Container, Iterator
+from functools import cache
 from pathlib import Path
 
 from climrepro.core.errors import ClimreproError, MachineError, NotAvailable
+from climrepro.core.fingerprints import file_hash
 from climrepro.core.notes import listed
 from climrepro.core.ownership import is_cached_field, is_ours
 from climrepro.pipeline.packs import notes_in, read_file, record_of
@@ -25,22 +28,39 @@ def is_current(results: Path, name: str, pack: Path | None) -> bool:
         raise NotAvailable(
             f"This run cannot make {path}. {listed(why, 3)}\nBeside it, it makes: {listed(made, 30) or 'nothing'}"
         )
-    if pack and path.is_file() and path.read_bytes() == read_file(pack, name):
+    content, right = path.read_bytes() if path.is_file() else None, read_file(pack, name) if pack else b""
+    if pack and content == right:
         return True
-    require_ours(results, name)
+    if content is None or not right.startswith(content):  # A file that was cut short holds nothing of the user's.
+        require_ours(results, name)
     require_writable(path.parent)
     return False
 
 
 def require_ours(results: Path, name: str) -> None:
     path = results / name
-    if not os.path.lexists(path) or is_ours(path):
+    if not os.path.lexists(path) or (is_ours(path) and _is_unedited(results, name)):
         return
     if not (path.is_file() and (not path.stat().st_size or path.parent.name == "provenance")):
         raise ClimreproError(
             f"{path} is in the way: climrepro did not write it, or it was changed since. It was left as it is. "
             "Move or delete it, or choose another `results`."
         )
+
+
+def _is_unedited(results: Path, name: str) -> bool:
+    """The ledger has a line with the hash and the name of every file that was ever copied into this folder."""
+    ledger = results / "cache" / "published.txt"
+    known = _hashes(ledger, ledger.stat().st_size).get(name) if ledger.is_file() else None
+    return not known or file_hash(results / name) in known
+
+
+@cache
+def _hashes(ledger: Path, size: int) -> dict[str, set[str]]:
+    hashes: dict[str, set[str]] = {}
+    for checksum, name in re.findall(r"^([0-9a-f]{16}) (.*)$", ledger.read_text(errors="replace"), re.MULTILINE):
+        hashes.setdefault(name, set()).add(checksum)
+    return hashes
 
 
 def require_writable(folder: Path) -> None:
@@ -55,7 +75,8 @@ def obsolete(results: Path, analysis: str, current: Container[str]) -> list[Path
     """Our files in an analysis's folder that the present config and data no longer make."""
     paths = [path for folder in _FOLDERS for path in (results / analysis / folder).glob("*")]
     names = [name for path in paths if (name := path.relative_to(results).as_posix()) not in current]
-    return [results / name for name in names if is_ours(results / name, name) or _marked(results, name)]
+    ours = [name for name in names if is_ours(results / name, name) or _marked(results, name)]
+    return [results / name for name in ours if _is_unedited(results, name)]
 
 
 def format_1_leftovers(results: Path, analysis: str) -> Iterator[Path]:

@@ -17,7 +17,7 @@ from climrepro.config import load_config, read_config
 from climrepro.core.errors import ClimreproError
 from climrepro.core.files import atomic, remove_partial
 from climrepro.core.names import digest
-from climrepro.core.ownership import ANALYSES, CONFIG_HEADING
+from climrepro.core.ownership import ANALYSES, signed_config
 from climrepro.pipeline.publishing import require_ours
 
 
@@ -60,8 +60,8 @@ class Run:
         return bool(self._fixed["reread"])
 
     def config_text(self) -> str:
-        return CONFIG_HEADING + yaml.safe_dump(
-            self.config.as_used(), sort_keys=False, allow_unicode=True, default_flow_style=None
+        return signed_config(
+            yaml.safe_dump(self.config.as_used(), sort_keys=False, allow_unicode=True, default_flow_style=None)
         )
 
     def keeps_config(self) -> bool:
@@ -75,7 +75,7 @@ class Run:
     def begin(self) -> None:
         """Hold the results folder until this process ends, however it ends, and clear what a killed run left."""
         (self.results / "cache").mkdir(parents=True, exist_ok=True)
-        self._lock = (self.results / "cache" / "lock").open("w")
+        self._lock = (self.results / "cache" / "lock").open("a")
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

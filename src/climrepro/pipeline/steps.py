@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from climrepro.core.fingerprints import code_hash, file_hash
+from climrepro.core.fingerprints import code_hash, file_hash, path_hash
 from climrepro.core.names import digest
 from climrepro.core.provenance import LIBRARIES
 from climrepro.paths import WORKFLOW
@@ -86,7 +86,7 @@ def is_whole(step: Step, results: Path) -> bool:
         record.get("key") == step.key
         and record["made_from"] == [record_of(need.pack).get("content") for need in step.needs]
         and all(stamp_of(results / name) == stamp for name, stamp in record.get("cached", {}).items())
-        and all(Path(path).is_file() and file_hash(path) == known for path, known in record.get("used", {}).items())
+        and all(path_hash(Path(path)) == known for path, known in record.get("used", {}).items())
     )
 
 
