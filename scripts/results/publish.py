@@ -1,7 +1,7 @@
 """Copy files out of a pack. It runs once for each result, so it imports next to nothing.
 
-Arguments: the process of the run, the pack, the results folder, the text of config.yaml if that is to be written
-too, and the files' paths under the folder.
+Arguments: the process of the run, the pack, the results folder, the text of config.yaml to write or `none`,
+and the files' paths under the folder.
 """
 
 import hashlib
@@ -34,7 +34,7 @@ try:
             with open(os.path.join(results, "cache", "published.txt"), "a") as ledger:
                 ledger.write(f"{hashlib.sha256(content).hexdigest()[:16]} {name}\n")
             publish(name, content)
-    if config:
+    if config != "none":
         publish("config.yaml", config.encode())
 except OSError as error:
     sys.exit(f"climrepro error: {results} cannot be written: {error.strerror}. Mend that, and run again.")

@@ -220,4 +220,5 @@ def test_a_redraw_needs_only_the_data_folders_and_gives_the_same_figures(run, tm
         assert again.figures(analysis) == run.figures(analysis)
     for path in again.results.glob("*/figures/*"):
         assert path.read_bytes() == (run.results / path.relative_to(again.results)).read_bytes(), path
-    assert "cannot run beside other targets" in again.run("redraw", "ecs", ok=False)
+    for targets in (("redraw", "ecs"), ("results/ecs/tables/posterior.csv", "redraw")):
+        assert "cannot run beside other targets" in again.run(*targets, ok=False)

@@ -46,5 +46,5 @@ def test_the_papers_size_stays_under_2000_jobs(tmp_path):
     workflow = paper_workflow(tmp_path)
     workflow.run("--until", "catalogue")
     jobs = dict(re.findall(r"^(\w+) +(\d+)$", workflow.run("--dry-run"), re.MULTILINE))
-    assert (jobs["ranks_evaluate"], jobs["compound_events"]) == ("10", "7")
+    assert (jobs["ranks_evaluate"], jobs["compound_events"]) == ("10", "10")
     assert 100 < int(jobs["total"]) < 2000

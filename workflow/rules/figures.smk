@@ -58,10 +58,9 @@ def figure_source(analysis, figure):
 
 
 def redrawn(analysis):
-    RUN.redrawing = True
     if not any(map(stored_files, ANALYSES)):
         sys.exit(f"{RESULTS} has no data folder to draw from. Run the analyses first, or check `results`.")
-    return published(analysis) if stored_files(analysis) else []
+    return published(analysis, redrawing=True) if stored_files(analysis) else []
 
 
 rule draw:

@@ -10,19 +10,19 @@ SUMMARIES = {"audit.csv": audit, "scorecard.csv": scorecard, "index.html": page}
 def collection(analysis):
     needs = drawings(analysis)
     if not RUN.redrawing:
-        RUN.computing = True
         apart = [source() for source in APART.get(analysis, ())[1:]]
         needs = dict.fromkeys([*ingest_steps(analysis), *apart, *data_steps(analysis), *needs])
-    wanted = step("results/collect", {"redraw": RUN.redrawing}, needs, analysis=analysis)
+    wanted = step("results/collect", {"redraw": bool(RUN.redrawing)}, needs, analysis=analysis)
     made = record_of(wanted.pack).get("published")
     if made and not RUN.redrawing and publishing.obsolete(RESULTS, analysis, made):
         force(wanted.pack)
     return wanted
 
 
-def published(analysis):
+def published(analysis, redrawing=False):
     """Which files an analysis makes depends on the data, and is known once its steps have run."""
     with plain_errors():
+        RUN.require_mode(redrawing)
         wanted = collection(analysis)
         record = record_after(checkpoints.collect, wanted, analysis=analysis, key=wanted.key)
     return [result(name) for name in record["published"]]
@@ -40,8 +40,7 @@ def source(analysis, folder, name):
 
 def copy_of(wanted, names):
     """The input of a rule that copies these files. It runs unless they equal those in the step's pack."""
-    if RUN.redrawing and (RUN.computing or wanted.needs):
-        raise ClimreproError("redraw uses the data files as they are, so it cannot run beside other targets.")
+    RUN.require_mode(wanted.pack.name.startswith("draw.stored."))
     RUN.keeps_config()
     made = wanted.pack if steps.is_whole(wanted, RESULTS) else None
     force(*(result(name) for name in names if not publishing.is_current(RESULTS, name, made)))
@@ -68,7 +67,7 @@ def copy_command(wildcards, input, output):
     names = [Path(path).relative_to(RESULTS).as_posix() for path in output]
     script = str(WORKFLOW / "scripts" / "results" / "publish.py")
     # A module has no `onstart` in which to keep its config.
-    kept = RUN.config_text() if IS_MODULE and RUN.keeps_config() else ""
+    kept = RUN.config_text() if IS_MODULE and RUN.keeps_config() else "none"
     return [PYTHON, "-I", "-S", script, str(os.getpid()), input[0], str(RESULTS), kept, *names]
 
 

@@ -40,7 +40,7 @@ class Run:
             self._fixed = json.loads(zlib.decompress(base64.b64decode(os.environ[self.variable])))
             self.config = load_config(self._fixed["config"], expand=False)
         self.results, self.started = Path(self.config.results), self._fixed["started"]
-        self.redrawing = self.computing = False
+        self.redrawing: bool | None = None
         self._lock: IO[str] | None = None
         self._share()
 
@@ -58,6 +58,11 @@ class Run:
             self._fixed["reread"] = forced
             self._share()
         return bool(self._fixed["reread"])
+
+    def require_mode(self, redrawing: bool) -> None:
+        if self.redrawing is (not redrawing):
+            raise ClimreproError("redraw uses the data files as they are, so it cannot run beside other targets.")
+        self.redrawing = redrawing
 
     def config_text(self) -> str:
         return signed_config(
