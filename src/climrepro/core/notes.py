@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
-from climrepro.core.errors import NotAvailable
+from climrepro.core.errors import DataError, NotAvailable
 
 Action = Literal["repaired", "chosen", "excluded", "left out", "noticed"]
+_MAX_CAUSES = 3
 
 
 class Note(NamedTuple):
@@ -19,6 +20,19 @@ class Note(NamedTuple):
     member: str = ""
     variable: str = ""
     file: str = ""
+
+
+class NothingToWorkOn(DataError):
+    """No ensemble of an analysis is left. The message gives the first few of the `causes`."""
+
+    def __init__(self, analysis: str, notes: list[Note]) -> None:
+        self.causes = [note for note in notes if note.action in ("excluded", "left out")]
+        # Faults come before what is merely absent, and unreadable files, which have a variable, before other faults.
+        ordered = sorted(self.causes, key=lambda note: (note.action, not note.variable))
+        lines = list(dict.fromkeys(note.detail.partition("\n")[0] for note in ordered))
+        more = [f"And {len(lines) - _MAX_CAUSES:,} more causes."] if len(lines) > _MAX_CAUSES else []
+        first = f"{analysis} has nothing to work on, as none of `{analysis}.ensembles` can be used."
+        super().__init__("\n".join([first, *lines[:_MAX_CAUSES], *more]))
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from climrepro.config.loading import as_typed, load_config
 from climrepro.core.errors import ClimreproError
 from climrepro.core.files import atomic, remove_partial
 from climrepro.core.names import digest
-from climrepro.core.ownership import ANALYSES, CONFIG_HEADING
+from climrepro.core.ownership import ANALYSES, signed_config
 from climrepro.pipeline.publishing import require_ours
 
 
@@ -39,7 +39,7 @@ class Run:
             self._fixed = json.loads(zlib.decompress(base64.b64decode(os.environ[self.variable])))
             self.config = load_config(self._fixed["config"], expand=False)
         self.results, self.started = Path(self.config.results), self._fixed["started"]
-        self.redrawing = self.computing = False
+        self.redrawing: bool | None = None
         self._lock: IO[str] | None = None
         self._share()
 
@@ -58,9 +58,14 @@ class Run:
             self._share()
         return bool(self._fixed["reread"])
 
+    def require_mode(self, redrawing: bool) -> None:
+        if self.redrawing is (not redrawing):
+            raise ClimreproError("redraw uses the data files as they are, so it cannot run beside other targets.")
+        self.redrawing = redrawing
+
     def config_text(self) -> str:
-        return CONFIG_HEADING + yaml.safe_dump(
-            self.config.as_used(), sort_keys=False, allow_unicode=True, default_flow_style=None
+        return signed_config(
+            yaml.safe_dump(self.config.as_used(), sort_keys=False, allow_unicode=True, default_flow_style=None)
         )
 
     def keeps_config(self) -> bool:
@@ -74,7 +79,7 @@ class Run:
     def begin(self) -> None:
         """Hold the results folder until this process ends, however it ends, and clear what a killed run left."""
         (self.results / "cache").mkdir(parents=True, exist_ok=True)
-        self._lock = (self.results / "cache" / "lock").open("w")
+        self._lock = (self.results / "cache" / "lock").open("a")
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

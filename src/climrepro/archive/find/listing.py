@@ -13,7 +13,7 @@ from climrepro.core.notes import listed
 from climrepro.core.ownership import made_by_a_run
 
 NETCDF_SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf")
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".asc", ".ascii", ".per", ".indices")
 MAX_FILES = 2_000_000
 _FIELD = r"\{(?:member|model|experiment|variable)\}"
 

@@ -7,28 +7,13 @@ from climrepro.compound import needs as compound_needs
 from climrepro.compound.settings import CompoundNeeds
 from climrepro.constraints.needs import ABRUPT, CONTROL, FLUXES, all_predictors
 from climrepro.constraints.settings import ConstraintsNeeds
-from climrepro.core.errors import DataError
-from climrepro.core.notes import Note
+from climrepro.core.notes import NothingToWorkOn
 from climrepro.pipeline.plans import compound, constraints, ranks
 from climrepro.pipeline.plans.groups import Group
 from climrepro.ranks import needs as ranks_needs
 from climrepro.ranks.settings import RanksNeeds
 
 _PLANNERS = {"ranks": ranks.plan, "constraints": constraints.plan, "compound": compound.plan}
-_MAX_CAUSES = 3
-
-
-class NothingToWorkOn(DataError):
-    """No ensemble of an analysis is left. The message gives the first few of the `causes`."""
-
-    def __init__(self, analysis: str, notes: list[Note]) -> None:
-        self.causes = [note for note in notes if note.action in ("excluded", "left out")]
-        # Faults come before what is merely absent, and unreadable files, which have a variable, before other faults.
-        ordered = sorted(self.causes, key=lambda note: (note.action, not note.variable))
-        lines = list(dict.fromkeys(note.detail.partition("\n")[0] for note in ordered))
-        more = [f"And {len(lines) - _MAX_CAUSES:,} more causes."] if len(lines) > _MAX_CAUSES else []
-        first = f"{analysis} has nothing to work on, as none of `{analysis}.ensembles` can be used."
-        super().__init__("\n".join([first, *lines[:_MAX_CAUSES], *more]))
 
 
 def plan(analysis: str, needs: dict[str, Any], catalogues: dict[str, Catalogue]) -> list[Group]:
