@@ -148,3 +148,14 @@ def test_a_job_that_outlives_its_run_overwrites_nothing(tmp_path):
     assert workflow.jobs(RANKS, "results/ranks/data/ranks_A.nc") == []
     assert published(workflow) == newer
     assert workflow.data("ranks", "ranks_A").attrs["season"] == "JJA"
+
+
+def test_a_run_fails_when_every_model_turns_out_bad(tmp_path, rng):
+    for model in "MN":
+        write_cmip(tmp_path / "models", "clt", warm(rng, 252), 1980, model=model)
+    workflow = Workflow(tmp_path, {"datasets": {"D": {"files": "models/*.nc"}}, "constraints": {"ensembles": "D"}})
+    assert "constraints has nothing to work on" in workflow.run(workflow.numbers("constraints"), ok=False)
+    write_cmip(tmp_path / "models", "clt", warm(rng, 252, 18, 6) / 5, 1980, model="M")
+    workflow.run("results/constraints/tables/models.csv", "ingest")
+    assert workflow.table("constraints", "models").dropna(subset="VOL")["model"].tolist() == ["M"]
+    assert ",N,r1i1p1f1,clt,excluded," in (workflow.results / "audit.csv").read_text()

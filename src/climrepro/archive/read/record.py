@@ -33,8 +33,6 @@ def open_part(part: Part, vocabulary: Vocabulary) -> Source:
     if part.is_table:
         return open_table(part.path, part.position or 0, vocabulary)
     source = open_netcdf(part.path, part.stored, vocabulary.reading, part.position, part.dates, part.table)
-    if part.stored != part.variable and part.variable not in vocabulary.reading.variables:
-        source.repairs.append(f"its variable {part.stored} was read as {part.variable}")
     if (
         source.axis.step.endswith("hr")
         and spelling_of(part, source, vocabulary).accumulated
@@ -60,6 +58,10 @@ class Record:
         self.first = self.sources[0]
         self.grid = self.first.grid
         self._repairs: list[tuple[str, str]] = []
+        if (part := parts[0]).stored != part.variable and not (
+            part.is_table or part.variable in task.reading.variables
+        ):
+            self._repairs.append((part.path, f"its variable {part.stored} was read as {part.variable}"))
         self._cleaners: dict[int, Cleaner] = {}
         self._reading: int | None = None
         self._anomaly: bool | None = None
