@@ -5,6 +5,7 @@ CLIMREPRO_HISTORIES=30 runs that many longer sequences, from a new seed, and wit
 
 import json
 import os
+import random
 import shutil
 import signal
 import subprocess
@@ -12,7 +13,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, note, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule
 from tiny import (
@@ -35,7 +36,6 @@ CHANGES = (
     *("back_up", "restore", "restore_without_times", "move", "forget_records"),
     *("damage_field", "damage_pack", "delete_result", "fail", "kill"),
 )
-CHANGE_LISTS = st.lists(st.tuples(st.sampled_from(CHANGES), st.integers(0, 999)), min_size=1, max_size=4)
 
 
 class History(RuleBasedStateMachine):
@@ -48,15 +48,23 @@ class History(RuleBasedStateMachine):
         self.workflow.folder = self.root / "work"
         self.workflow.folder.mkdir()
         self.workflow.results = self.workflow.folder / "results"
-        self.clean, self.raw_version = {}, 0
+        self.clean, self.raw_version, self.steps = {}, 0, 0
         # The cache files that no change has given cause to write again, and those that may be out of date or damaged.
         self.settled, self.doubtful = {}, set()
 
     def teardown(self):
         shutil.rmtree(self.root, ignore_errors=True)
 
-    @rule(changes=CHANGE_LISTS, target_path=st.sampled_from(TARGETS))
-    def change_and_run(self, changes, target_path):
+    @rule(seed=st.integers(0, 2**32))
+    def change_and_run(self, seed):
+        # Hypothesis begins with its simplest example, which would repeat one change, and each step takes seconds.
+        self.steps += 1
+        choice = random.Random(f"{seed} {self.steps}")
+        changes, target_path = (
+            [(change, choice.randrange(1000)) for change in choice.sample(CHANGES, 3)],
+            choice.choice(TARGETS),
+        )
+        note(f"{changes}, then {target_path}")
         if not self.workflow.results.exists():
             self.workflow.run(RANKS)
             self.settled = cached(self.workflow)
@@ -186,8 +194,8 @@ class History(RuleBasedStateMachine):
 
 TestHistories = History.TestCase
 TestHistories.settings = settings(
-    max_examples=SEQUENCES or 2,
-    stateful_step_count=5 if SEQUENCES else 3,
+    max_examples=SEQUENCES or 1,
+    stateful_step_count=4,
     derandomize=not SEQUENCES,
     phases=[Phase.generate],
     suppress_health_check=list(HealthCheck),
