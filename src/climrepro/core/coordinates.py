@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from pydantic import TypeAdapter
 
 from climrepro.core.arrays import Array
 from climrepro.core.errors import DataError
 from climrepro.core.grids.bounds import regular_grid
 from climrepro.core.grids.grid import SERIES, Grid
+from climrepro.core.settings import ANNUAL, Season
 from climrepro.core.time.axis import TIME_UNITS, Axis, make_keys
 from climrepro.core.units import conversion
 
@@ -36,6 +38,18 @@ def axis_of(array: xr.DataArray, dim: str | None, name: str) -> Axis:
     if (np.diff(axis.keys) <= 0).any():
         raise DataError(f"The {dim!r} of {name} must rise, with at most one step a day. Sort it, or take daily means.")
     return axis
+
+
+def season_of(array: xr.DataArray, axis: Axis, name: str) -> tuple[int, ...]:
+    """The months that each step of an annual axis stands for."""
+    stated = array.attrs.get("season", "")
+    if axis.step != "year" or not np.size(stated) or not str(stated):
+        return ANNUAL
+    months = stated.split() if isinstance(stated, str) and stated[0].isdigit() else np.asarray(stated).tolist()
+    try:
+        return TypeAdapter(Season).validate_python(months)
+    except ValueError:
+        raise DataError(f"The attribute `season` of {name} is {stated!r}. Give months, such as '6 7 8'.") from None
 
 
 def grid_of(

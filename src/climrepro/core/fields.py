@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from climrepro.core.arrays import Array
-from climrepro.core.coordinates import axis_of, grid_of, levels_of
+from climrepro.core.coordinates import axis_of, grid_of, levels_of, season_of
 from climrepro.core.errors import DataError, NotAvailable
 from climrepro.core.grids.grid import Grid
 from climrepro.core.grids.pressure import at_levels, levels_around, low_cloud
@@ -19,7 +19,7 @@ from climrepro.core.grids.weights import latitude_overlap
 from climrepro.core.notes import Note, listed
 from climrepro.core.quantities import QUANTITIES
 from climrepro.core.requests import Request
-from climrepro.core.settings import Period
+from climrepro.core.settings import ANNUAL, Period, season_name
 from climrepro.core.time.axis import KEYS_PER_YEAR, Axis, full_axis
 from climrepro.core.time.means import ByYear, LongerSteps
 from climrepro.core.units import conversion
@@ -44,6 +44,7 @@ class Field:
     reader: Reader
     # Its name in messages, where two arrays may hold the same variable.
     role: str = ""
+    season: tuple[int, ...] = ANNUAL
 
     @property
     def anomaly(self) -> bool | None:
@@ -177,7 +178,12 @@ def _conversion(source: str, target: str) -> tuple[float, float] | None:
 
 
 def field_of(
-    data: xr.DataArray | Variables, variable: str, role: str = "", members: bool = False, timed: bool = True
+    data: xr.DataArray | Variables,
+    variable: str,
+    role: str = "",
+    members: bool = False,
+    timed: bool = True,
+    seasonal: bool = False,
 ) -> Field:
     """Check one variable of a caller's data. `role` is its name in messages; an ensemble needs `members`."""
     name = role or variable
@@ -217,4 +223,6 @@ def field_of(
         attributes["audit"] = json.dumps(json.loads(attributes.get("audit", "[]")) + notes)
     units = str(array.attrs.get("units", ""))
     axis, levels = axis_of(array, time, name), levels_of(array, name)
-    return Field(variable, units, labels, axis, grid, levels, attributes, reader, role)
+    if (season := season_of(array, axis, name)) != ANNUAL and not seasonal:
+        raise NotAvailable(f"{name} holds means of {season_name(season)}, which only ranks can use. Use monthly data")
+    return Field(variable, units, labels, axis, grid, levels, attributes, reader, role, season)

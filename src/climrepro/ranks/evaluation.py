@@ -21,7 +21,8 @@ from climrepro.ranks import maps, needs
 from climrepro.ranks.histograms import describe_series, shares
 from climrepro.ranks.map_results import AREA_SCORES, describe_maps
 from climrepro.ranks.outputs import MEANINGS
-from climrepro.ranks.prepare import Comparison, prepare
+from climrepro.ranks.pairing import shared_season
+from climrepro.ranks.prepare import Comparison, prepare, side_of
 from climrepro.ranks.ranking import place
 from climrepro.ranks.settings import RanksSettings
 from climrepro.ranks.verdicts import judge
@@ -71,11 +72,13 @@ def evaluate(
     fields, product, notes = _fields(ensemble, observed, method)
     field = next(iter(fields.values()))
     name, product_name = name or field.attrs.get("ensemble", "ensemble"), product.attrs.get("ensemble", "observations")
+    season, chosen = shared_season(side_of(field, name), side_of(product, product_name), method.season)
+    method = method.model_copy(update={"season": season})
     used = method.model_dump(mode="json", exclude={"ensembles", "observations", "example"})
     provenance = Provenance.of([*fields.values(), product], used, run.seed)
     comparison = prepare(fields, product, method, name, product_name)
     result = _statistics(comparison, method, stream(run.seed, "ranks", name, product_name), run.threads)
-    notes += comparison.notes + region_notes(method.region)
+    notes += chosen + comparison.notes + region_notes(method.region)
     provenance.notes += [note._replace(dataset=name) for note in notes + _identical_members(result)]
     model = field.attrs.get("model", "")
     known = {model_key(row["model"]): float(row["ECS"]) for row in published.models()}
@@ -94,10 +97,10 @@ def _fields(
 ) -> tuple[dict[str, Field], Field, list[Note]]:
     """The ensemble's variables and the observations, on one grid and in one unit."""
     held, seen = (list(map(str, data)) if isinstance(data, xr.Dataset | dict) else [] for data in (ensemble, observed))
-    field = field_of(ensemble, needs.variable(settings, held), "The ensemble", members=True)
+    field = field_of(ensemble, needs.variable(settings, held), "The ensemble", members=True, seasonal=True)
     if len(field.members) < needs.MIN_MEMBERS:
         raise DataError(f"The ensemble has too few members for ranks: 'member' needs at least {needs.MIN_MEMBERS}.")
-    product = field_of(observed, needs.variable(settings, seen), "The observational product")
+    product = field_of(observed, needs.variable(settings, seen), "The observational product", seasonal=True)
     notes = []
     if coarser := needs.coarser_grid(settings, field.grid, product.grid):
         label = product.attrs.get("ensemble", "observations")
@@ -111,11 +114,9 @@ def _fields(
     request = needs.of_members(settings, field.name, product.grid, bool(extras))
     fields = {field.name: field.reduced(request)}
     for extra in [*extras, "sftlf"] if extras else ():
-        other = field_of(ensemble, extra, members=extra != "sftlf", timed=extra != "sftlf")
-        if extra != "sftlf" and (other.members, other.axis.step == "year") != (
-            field.members,
-            field.axis.step == "year",
-        ):
+        other = field_of(ensemble, extra, members=extra != "sftlf", timed=extra != "sftlf", seasonal=True)
+        ours, theirs = ((each.members, each.axis.step == "year", each.season) for each in (field, other))
+        if extra != "sftlf" and ours != theirs:
             raise DataError(f"{extra} and {field.name} differ along 'member' or in their time step. Align them.")
         fields[extra] = other.in_units(field.units if extra == "tos" else "%").reduced(request)
     return fields, product, notes

@@ -16,6 +16,8 @@ class Side(NamedTuple):
     step: str
     months: tuple[int, int]
     doubtful_year: int | None = None
+    # What each step stands for, if there is one a year.
+    season: tuple[int, ...] = ANNUAL
 
     def whole_years(self, season: tuple[int, ...]) -> Period:
         """The first and last year that do not begin or end within the season."""
@@ -33,14 +35,26 @@ def check_places(name: str, members: Grid, product: str, observed: Grid) -> None
         )
 
 
+def shared_season(members: Side, observed: Side, asked: tuple[int, ...]) -> tuple[tuple[int, ...], list[Note]]:
+    """The season to compare. A side that holds seasonal means settles it, unless another is asked for."""
+    yearly = [side for side in (members, observed) if side.step == "year"]
+    if not yearly:
+        return asked, []
+    season, holds = yearly[0].season, [f"{side.name} holds {season_name(side.season)} means" for side in yearly]
+    if yearly[-1].season != season:
+        raise DataError(f"{' and '.join(holds)}, which cannot be compared. Use monthly files for one of them.")
+    if asked not in (ANNUAL, season):
+        raise DataError(
+            f"{holds[0]}, which give no {season_name(asked)}. "
+            f"Use monthly files, or set `ranks.season: {'annual' if season == ANNUAL else list(season)}`."
+        )
+    return season, [Note("chosen", f"{holds[0]}, so that season is compared")] * (season != ANNUAL)
+
+
 def shared_years(members: Side, observed: Side, settings: RanksNeeds) -> tuple[Period, list[Note]]:
     """The years of both, and a note on each year that the observations hold only in part."""
-    if settings.season != ANNUAL and (annual := [side.name for side in (members, observed) if side.step == "year"]):
-        raise DataError(
-            f"{annual[0]} holds annual means, which give no {season_name(settings.season)}. "
-            "Use monthly files, or set `ranks.season: annual`."
-        )
-    whole, (start, end) = observed.whole_years(settings.season), (month // 12 for month in members.months)
+    season, _ = shared_season(members, observed, settings.season)
+    whole, (start, end) = observed.whole_years(season), (month // 12 for month in members.months)
     first, last = max(whole[0], start), min(whole[1], end)
     both = f"{members.name} and {observed.name}"
     if settings.anomalies and not first <= settings.reference[0] <= settings.reference[1] <= last:

@@ -62,9 +62,7 @@ def prepare(
     """The first of `fields` is the ensemble's variable. Any others are blended with it."""
     field = next(iter(fields.values()))
     _check_kinds(name, field, product_name, product, settings)
-    span, notes = shared_years(
-        Side(name, field.axis.step, field.axis.month_span), _side(product, product_name, settings), settings
-    )
+    span, notes = shared_years(side_of(field, name), _side(product, product_name, settings), settings)
     years, grid = np.arange(span[0], span[1] + 1), field.grid
     studied = (years >= settings.years[0]) & (years <= settings.years[1])
     masked = bool(product.grid.shape and grid.shape)
@@ -85,6 +83,9 @@ def prepare(
     for member in members:
         gaps |= np.isnan(member)
     observed_gaps = gaps if masked else np.isnan(values)
+    if settings.season[-1] < settings.season[0] and {field.axis.step, product.axis.step} != {"year"}:
+        # Months give no last season across the new year, so a side of seasonal means must lose it too.
+        gaps[-1] = observed_gaps[-1] = True
 
     def centred(yearly: Array, missing: Array) -> Array:
         return _centre(yearly, missing, years, studied, settings)
@@ -244,6 +245,10 @@ def _check_kinds(name: str, member: Field, product: str, observed: Field, settin
         raise DataError(f"Only one of {name} and {product} holds anomalies. Set `ranks.anomalies: true`.")
 
 
+def side_of(field: Field, name: str) -> Side:
+    return Side(name, field.axis.step, field.axis.month_span, season=field.season)
+
+
 def _side(observed: Field, name: str, settings: RanksSettings) -> Side:
     """The observations from their first value to their last. Files are often padded to whole years."""
 
@@ -260,7 +265,8 @@ def _side(observed: Field, name: str, settings: RanksSettings) -> Side:
             "half of each of the members' cells, set a finer `ranks.grid`."
         )
     last = next(filled_months(years[::-1]))
-    return Side(name, observed.axis.step, (int(first[0]), int(last[-1])), observed.attrs.get("doubtful_year"))
+    months = (int(first[0]), int(last[-1]))
+    return side_of(observed, name)._replace(months=months, doubtful_year=observed.attrs.get("doubtful_year"))
 
 
 def _check_overlap(comparison: Comparison, name: str, product: str, settings: RanksSettings) -> None:

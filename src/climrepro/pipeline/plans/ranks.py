@@ -12,10 +12,10 @@ from climrepro.core.grids.grid import Grid, global_grid
 from climrepro.core.grids.regions import region_weights
 from climrepro.core.grids.spatial import MESH_DEGREES, spatial_step
 from climrepro.core.requests import LAND_FRACTION, Request
-from climrepro.core.settings import region_name
+from climrepro.core.settings import ANNUAL, region_name, season_name
 from climrepro.pipeline.plans.groups import Group, ensemble_groups
 from climrepro.ranks import needs
-from climrepro.ranks.pairing import Side, check_places, shared_years
+from climrepro.ranks.pairing import Side, check_places, shared_season, shared_years
 from climrepro.ranks.settings import RanksNeeds
 
 MAX_VALUES = 4_000_000_000
@@ -47,6 +47,13 @@ def _grid_of(holdings: Holdings, task: Task) -> Grid:
         return source.grid
 
 
+def _season_of(holdings: Holdings, task: Task) -> tuple[int, ...]:
+    if task.parts[0].step != "year":
+        return ANNUAL
+    with closing(open_part(task.parts[0], holdings.catalogue.vocabulary)) as source:
+        return source.season or ANNUAL
+
+
 class _Product:
     """An observational product. It is read on its own grid, or on the grid of each ensemble that it is too fine for."""
 
@@ -60,13 +67,24 @@ class _Product:
         self._attributes = holdings.doubtful_year(variable, members[0])
         first, last = zip(*(holdings.span(variable, member, "month") for member in members), strict=True)
         step, doubtful = holdings.step_of(variable, members[0], "month"), self._attributes.get("doubtful_year")
-        self.side = Side(holdings.catalogue.name, step, (min(first), max(last)), doubtful)
+        season = _season_of(holdings, self._own[0])
+        self.side = Side(holdings.catalogue.name, step, (min(first), max(last)), doubtful, season)
+        self._compared: tuple[int, ...] = ()
         self.grid = grid = _grid_of(holdings, self._own[0])
         if grid.kind in ("regular", "mesh"):
             regridded = settings.grid or grid.kind == "mesh"
             self.grid = global_grid(settings.grid or MESH_DEGREES) if regridded else grid.sorted()[0]
         if not region_weights(self.grid, settings.region).any():
             raise DataError(f"{self.side.name} has no cell in {region_name(settings.region)}. Change `ranks.region`.")
+
+    def compare_in(self, season: tuple[int, ...], ensemble: str) -> None:
+        """Ensembles are counted together, so all must be compared in one season."""
+        self._compared = self._compared or season
+        if season != self._compared:
+            raise DataError(
+                f"{ensemble} would be compared in {season_name(season)} means, and other ensembles in "
+                f"{season_name(self._compared)} means. Set `ranks.season`, or evaluate it in a run of its own."
+            )
 
     def read_on(self, coarser: Grid | None) -> str:
         """Plan to read it on this grid, or else on its own. Gives the purpose of those tasks."""
@@ -106,11 +124,13 @@ def _ensemble(model: Holdings, group: Group, settings: RanksNeeds, products: lis
     side = Side(model.title, model.step_of(variable, members[0], "month"), (years[0] * 12, years[1] * 12 + 11))
     first = model.task("", Request(variable, "month", years), members[0])
     own = None
+    with suppress(DataError):
+        side = side._replace(season=_season_of(model, first))
     # Only these comparisons depend on the members' grid. A file that cannot be opened is reported where it is read.
     if any(product.grid.kind != "regular" or needs.is_fine(settings, product.grid) for product in products):
         with suppress(DataError):
             own = _grid_of(model, first)
-    _check_pairs(side, own, products, settings, group.tolerant)
+    _check_pairs(model, side, own, products, settings, group.tolerant)
     if own and own.lat_bounds.size and any(product.grid.kind == "series" for product in products):
         _check_global(model, own, settings, variable)
     group.offers, grids, coarsened = {"series"}, {}, {}
@@ -139,7 +159,9 @@ def _ensemble(model: Holdings, group: Group, settings: RanksNeeds, products: lis
         group.facts["coarsened"] = coarsened
 
 
-def _check_pairs(side: Side, own: Grid | None, products: list[_Product], settings: RanksNeeds, tolerant: bool) -> None:
+def _check_pairs(
+    model: Holdings, side: Side, own: Grid | None, products: list[_Product], settings: RanksNeeds, tolerant: bool
+) -> None:
     """Refuse what the evaluation would. One of many models stays if it can be compared with any product."""
     problems = []
     for product in products:
@@ -147,6 +169,10 @@ def _check_pairs(side: Side, own: Grid | None, products: list[_Product], setting
             shared_years(side, product.side, settings)
             if own and "points" in (own.kind, product.grid.kind):
                 check_places(side.name, own, product.side.name, product.grid)
+            season, notes = shared_season(side, product.side, settings.season)
+            product.compare_in(season, side.name)
+            for note in notes:
+                model.note("chosen", note.detail)
         except DataError as error:
             problems.append(str(error))
     if problems and (not tolerant or len(problems) == len(products)):
