@@ -141,7 +141,7 @@ def test_attribution_has_the_configs_checks():
         (lambda d: d.rename(member="run"), "tas needs the dimension 'member'"),
         (lambda d: d.rename(lat="latitude", lon="longitude"), "tas has the unknown dimension 'latitude'"),
         (lambda d: d.drop_vars("pr"), "no variable 'pr', only tas"),
-        (lambda d: {"tas": d["tas"], "pr": d["pr"][::-1]}, "tas and pr differ along 'member'"),
+        (lambda d: {"tas": d["tas"], "pr": d["pr"][1:]}, "tas and pr differ along 'member'"),
         (lambda d: {"tas": d["tas"], "pr": d["pr"][:, :, 1:]}, "Put them on one grid"),
         (lambda d: d.sel(year=slice(1951, None)), "covers 1951-2029, not all of the historical period"),
         (lambda d: d.drop_sel(year=range(1955, 1975)), "tas lacks 1955-1974 of the historical period"),

@@ -128,7 +128,7 @@ def test_a_level_may_be_reached_in_the_last_years_of_the_data(one):
 
 
 def test_a_global_temperature_of_ones_own(one):
-    series = ensemble_of(0.05 * YEARS + np.array([[0], [1]]), 1945, units="degC")
+    series = ensemble_of(0.05 * (YEARS - 1700) + np.array([[0], [1]]), 1945, units="degC")
     result = compound.project(one.dataset, EVENT, series, warming_levels=[1.5], historical_warming=0.52)
     assert [result["window_first_year"], result["window_last_year"]] == [1970, 2000]
 

@@ -57,7 +57,7 @@ def test_the_layout_changes_no_answer(pair, result, layout, changed):
     ],
 )
 def test_the_observations_take_the_members_units(rng, ours, theirs, scale, offset, anomalies):
-    values = 10 + rng.standard_normal((6, 40))
+    values = (280 if ours == "K" else 10) + rng.standard_normal((6, 40))
     members, observed = ensemble_of(values[1:], 1960, units=ours), values[0] * scale + offset
     found = ranks.evaluate(members, observations_of(observed, 1960, units=theirs), anomalies=anomalies)
     np.testing.assert_allclose(found["observed"], values[0] - anomalies * values[0, 1:31].mean(), atol=1e-6)
@@ -86,7 +86,7 @@ def test_series_and_locations_give_the_numbers_of_the_same_cells(pair):
 
 def test_a_grid_against_a_series_takes_the_area_mean(pair):
     members, observed = pair
-    series = observed.isel(lat=0, lon=0)
+    series = observed.isel(lat=0, lon=0, drop=True)
     found = ranks.evaluate(members, series, anomalies=False)
     np.testing.assert_allclose(found["member_series"], area_mean(members.values), rtol=1e-6)
     found = ranks.evaluate(members, series, anomalies=False, region={"lat": (60, 90)})
@@ -184,7 +184,7 @@ def test_keywords_have_the_configs_checks(pair, keywords, message):
         (lambda m, o: (m, o.assign_attrs(units="m")), "product has the units 'm', which cannot be converted to 'K'"),
         (lambda m, o: (m, o.drop_attrs()), "product has the units None"),
         (lambda m, o: (m, o * np.nan), "observations has no value"),
-        (lambda m, o: (m[:, :, :3], o.isel(lat=0, lon=0)), "no global mean"),
+        (lambda m, o: (m[:, :, :3], o.isel(lat=0, lon=0, drop=True)), "no global mean"),
     ],
 )
 def test_errors_name_what_is_wrong(pair, spoil, message):

@@ -1,6 +1,7 @@
 """Model differences against internal variability at each warming level (Fig. 6)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -10,6 +11,7 @@ from climrepro.compound.settings import CompoundSettings
 from climrepro.compound.study import border, regional_mean, same_name
 from climrepro.compound.uncertainty import Partition, split_uncertainty
 from climrepro.core.arrays import Array
+from climrepro.core.comparable import require_same_settings
 from climrepro.core.coordinates import on_grid
 from climrepro.core.errors import DataError, NotAvailable
 from climrepro.core.grids.grid import Grid
@@ -39,9 +41,10 @@ def partition(projections: Sequence[xr.Dataset], **settings: object) -> xr.Datas
         mean (`regional_...`), each member's regional frequency, and the members and models of lowest and highest risk.
     """
     region: Region | None = checked(CompoundSettings, settings, "ensembles").storyline_region
-    usable = [result for result in projections if "future_frequency" in result and result.sizes["member"] > 1]
+    usable = [_by_level(r) for r in projections if "future_frequency" in r and r.sizes.get("member", 1) > 1]
     if len({result.attrs["event"] for result in usable}) > 1:
         raise DataError("The projections are of different events. Partition each event on its own.")
+    require_same_settings(usable, _of_frequencies)
     names = [result.attrs["ensemble"] for result in usable]
     if repeated := [result for result, name in zip(usable, names, strict=True) if names.count(name) > 1]:
         raise same_name(repeated[0])
@@ -79,6 +82,22 @@ def partition(projections: Sequence[xr.Dataset], **settings: object) -> xr.Datas
     return MEANINGS.describe(
         dataset, usable[0].attrs["title"], provenance.attributes() | {"event": name, "kind": "partition"}
     )
+
+
+def _by_level(result: xr.Dataset) -> xr.Dataset:
+    """With the dimension `level`, which selecting one takes away."""
+    if "level" not in result.coords:
+        raise DataError(f"The projection of {result.attrs['ensemble']} has no `level`. Select one without `drop=True`.")
+    if "level" in result.dims:
+        return result
+    return result.drop_vars("level").assign(future_frequency=result["future_frequency"].expand_dims("level"))
+
+
+def _of_frequencies(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings on which the frequency in a cell at a warming level depends."""
+    (event,) = settings["events"].values()
+    defined = {key: event[key] for key in ("drivers", "consecutive_years")}
+    return defined | {key: settings[key] for key in ("historical", "historical_warming")}
 
 
 def _at_level(

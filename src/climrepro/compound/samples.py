@@ -12,6 +12,7 @@ from climrepro.core.arrays import Array, mean_of_valid, weighted_mean
 from climrepro.core.errors import NotAvailable
 from climrepro.core.grids.masks import Masks
 from climrepro.core.grids.regions import region_weights
+from climrepro.core.notes import Note, year_ranges
 from climrepro.core.settings import Period
 from climrepro.core.time.means import ByYear, season_mean
 
@@ -66,6 +67,10 @@ class YearlyEvent:
                 values = np.column_stack([weighted_mean(values, weights) for weights in self.regions.values()])
             members.append(values)
         masks.require_shared()
+        # The last year is left aside, as a season across the new year often lacks it.
+        if (empty := period[0] + np.flatnonzero(np.isnan(members[0][:-1]).all(axis=1))).size:
+            detail = f"{driver.variable} has no value in {year_ranges(empty.tolist())}; the other years are counted"
+            self.study.notes.append(Note("noticed", detail, self.study.ensemble))
         return np.array(members)
 
     def _of_member(self, driver: Driver, member: int, period: Period) -> Array:

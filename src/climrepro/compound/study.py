@@ -45,7 +45,12 @@ class Study:
         self.dataset = dataset
         self.fields: dict[str, Field] = {}
         for request in needs.of_event(self.event, settings):
-            self.fields[request.variable] = field = field_of(dataset, request.variable, members=True).reduced(request)
+            field = field_of(dataset, request.variable, members=True)
+            # A single row or column does not show how wide its cells are, and may fill none of another grid.
+            if field.grid.kind == "regular" and min(field.grid.shape) == 1:
+                request = request._replace(space="native")
+            field = field.reduced(request)
+            self.fields[request.variable] = field = field.like(next(iter(self.fields.values()), field))
             self._check(field, request.step)
         first = next(iter(self.fields.values()))
         self.members, self.grid = first.members, first.grid

@@ -111,6 +111,7 @@ def _cut_out(pieces: list[tuple[Field, slice]], member: str, about: Mapping[Any,
     first, steps = pieces[0]
     variables: dict[str, Any] = {}
     for field, own in pieces:
+        field = field.like(first)
         if member not in field.members or own.stop <= own.start:
             raise DataError(f"{field.name} lacks the storyline of member {member}. Pass what `analyse` was given.")
         axis = Axis(field.axis.step, field.axis.keys[own], field.axis.calendar)
@@ -149,7 +150,7 @@ def _pressure(study: Study, days: list[tuple[str, int]]) -> Field | None:
     request = needs.isobars(study.event, study.settings)
     if request is None or request.variable not in study.dataset:
         return None
-    field = field_of(study.dataset, request.variable)
+    field = field_of(study.dataset, request.variable).like(study.sources[0])
     held = field.axis.step == "day" and all(member in field.members and key in field.axis.keys for member, key in days)
     if not (held and field.grid.matches(study.grid)):
         return None

@@ -10,9 +10,9 @@ from pydantic import TypeAdapter
 from climrepro.core.arrays import Array
 from climrepro.core.errors import DataError
 from climrepro.core.grids.bounds import regular_grid
-from climrepro.core.grids.grid import SERIES, Grid
+from climrepro.core.grids.grid import SERIES, TOLERANCE, Grid
 from climrepro.core.settings import ANNUAL, Season
-from climrepro.core.time.axis import TIME_UNITS, Axis, make_keys
+from climrepro.core.time.axis import KEYS_PER_YEAR, TIME_UNITS, Axis, make_keys
 from climrepro.core.units import conversion
 
 # A DataArray cannot hold CF's bounds, so the edges of its cells travel as these coordinates.
@@ -38,6 +38,15 @@ def axis_of(array: xr.DataArray, dim: str | None, name: str) -> Axis:
     if (np.diff(axis.keys) <= 0).any():
         raise DataError(f"The {dim!r} of {name} must rise, with at most one step a day. Sort it, or take daily means.")
     return axis
+
+
+def without_leap_days(axis: Axis) -> bool:
+    """Whether days pass from 28 February to 1 March in a leap year, and never hold a 29 February."""
+    if axis.step != "day" or axis.calendar == "360_day":
+        return False
+    day = axis.keys % KEYS_PER_YEAR["day"] - 30  # of February
+    skips = (day[:-1] == 28) & (np.diff(axis.keys) == 4) & (np.diff(axis.bounds[:, 0]) == 2)
+    return bool(skips.any() and not (day == 29).any())
 
 
 def season_of(array: xr.DataArray, axis: Axis, name: str) -> tuple[int, ...]:
@@ -70,7 +79,7 @@ def grid_of(
 
     def bounds(key: str) -> Array | None:
         if set(EDGES[key]) <= set(array.coords):
-            return np.column_stack([array[edge] for edge in EDGES[key]])
+            return _edges_of(array, key)
         given = array[key].attrs.get("bounds", f"{key}_bnds")
         return holder[given].to_numpy().astype(float) if isinstance(holder, xr.Dataset) and given in holder else None
 
@@ -81,6 +90,26 @@ def grid_of(
         raise DataError(f"{name}: {error}") from None
     grid, rows, columns = stored.sorted()
     return grid, {} if grid == stored else {"lat": rows, "lon": columns}, repairs
+
+
+def _edges_of(array: xr.DataArray, key: str) -> Array | None:
+    """The edges that travel with an array, unless they fit worse than at first, as after `coarsen` or `interp`."""
+    first, second = (array[edge] for edge in EDGES[key])
+    if first.dims != (key,) or second.dims != (key,):
+        return None
+    edges, centres = np.column_stack([first, second]), array[key].to_numpy()
+    if key == "lon":
+        edges = edges + 360 * np.round((centres - edges.mean(axis=1)) / 360)[:, None]
+    allowed = np.add(first.attrs.get("offset_and_gap", (np.diff(edges).max() / 2, 0)), TOLERANCE)
+    return edges if (_offset_and_gap(key, centres, edges) <= allowed).all() else None
+
+
+def _offset_and_gap(key: str, centres: Array, edges: Array) -> Array:
+    """How far a centre lies from the middle of its cell at most, and the widest gap or overlap between cells."""
+    edges, offset = edges[np.argsort(centres)], np.abs(edges.mean(axis=1) - centres).max()
+    gaps = np.abs((np.roll(edges[:, 0], -1) - edges[:, 1] + 180) % 360 - 180)
+    # One gap is the outside of the grid.
+    return np.array([offset, (np.sort(gaps) if key == "lon" else gaps)[:-1].max(initial=0)])
 
 
 def levels_of(array: xr.DataArray, name: str) -> Array | None:
@@ -107,8 +136,10 @@ def array_coordinates(grid: Grid) -> dict[str, Any]:
     coordinates: dict[str, Any] = grid.coordinates()
     for key, edges in EDGES.items() if grid.kind == "regular" else ():
         coordinates[key][2].pop("bounds")
-        for edge, values in zip(edges, coordinates.pop(f"{key}_bnds")[1].T, strict=True):
-            coordinates[edge] = (key, values, {"units": "degree", "long_name": edge.replace("_", " ")})
+        bounds = coordinates.pop(f"{key}_bnds")[1]
+        described = {"units": "degree", "offset_and_gap": _offset_and_gap(key, coordinates[key][1], bounds)}
+        for edge, values in zip(edges, bounds.T, strict=True):
+            coordinates[edge] = (key, values, described | {"long_name": edge.replace("_", " ")})
     return coordinates
 
 

@@ -9,20 +9,20 @@ import numpy as np
 import xarray as xr
 
 from climrepro.core.arrays import Array
-from climrepro.core.coordinates import axis_of, grid_of, levels_of, season_of
+from climrepro.core.coordinates import axis_of, grid_of, levels_of, season_of, without_leap_days
 from climrepro.core.errors import DataError, NotAvailable
-from climrepro.core.grids.grid import Grid
+from climrepro.core.grids.grid import TOLERANCE, Grid
 from climrepro.core.grids.pressure import at_levels, levels_around, low_cloud
 from climrepro.core.grids.regrid import regridder
 from climrepro.core.grids.spatial import spatial_step
 from climrepro.core.grids.weights import latitude_overlap
 from climrepro.core.notes import Note, listed
-from climrepro.core.quantities import QUANTITIES
+from climrepro.core.plausible import check_values
 from climrepro.core.requests import Request
 from climrepro.core.settings import ANNUAL, Period, season_name
 from climrepro.core.time.axis import KEYS_PER_YEAR, Axis, full_axis
 from climrepro.core.time.means import ByYear, LongerSteps
-from climrepro.core.units import conversion
+from climrepro.core.units import calendar_unit, conversion
 
 Variables = xr.Dataset | Mapping[str, xr.DataArray]
 Reader = Callable[[int, slice, slice], Array]
@@ -45,6 +45,8 @@ class Field:
     # Its name in messages, where two arrays may hold the same variable.
     role: str = ""
     season: tuple[int, ...] = ANNUAL
+    # A series that was picked from a grid or from points is no global mean.
+    is_point: bool = False
 
     @property
     def anomaly(self) -> bool | None:
@@ -70,6 +72,19 @@ class Field:
             return self.read(member, steps, slice(chosen.start, chosen.stop))
 
         return replace(self, grid=self.grid.band(rows), reader=reader)
+
+    def like(self, other: "Field") -> Self:
+        """With its members and longitudes in the order of another field, where they are the same ones."""
+        field, read = self, self.reader
+        if self.members != other.members and sorted(self.members) == sorted(other.members):
+            order = [self.members.index(label) for label in other.members]
+            field = replace(self, members=other.members, reader=lambda member, *index: read(order[member], *index))
+        if self.grid.kind == other.grid.kind == "regular" and not self.grid.matches(other.grid):
+            lon = other.grid.lon[0] + (self.grid.lon - other.grid.lon[0] + TOLERANCE) % 360 - TOLERANCE
+            columns, ordered = np.argsort(lon), field.reader
+            if replace(self.grid, lon=lon[columns]).matches(other.grid):
+                return replace(field, grid=other.grid, reader=lambda *index: ordered(*index)[..., columns])
+        return field
 
     def steps_in(self, years: Period) -> slice:
         return slice(*np.searchsorted(self.axis.years, [years[0], years[1] + 1]).tolist())
@@ -107,7 +122,7 @@ class Field:
     def in_units(self, units: str, anomaly: bool = False) -> Self:
         if units == self.units:
             return self
-        found = _conversion(self.units, units) if self.units and units else None
+        found = (conversion(self.units, units) or _as_water(self.units, units)) if self.units and units else None
         if found is None:
             raise DataError(
                 f"{self.role or self.name} has the units {self.units or None!r}, which cannot be converted to "
@@ -169,11 +184,11 @@ class Field:
         return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
 
 
-def _conversion(source: str, target: str) -> tuple[float, float] | None:
-    """Either may be a caller's spelling, such as `deg C` or `mm/day`, which is understood only as a source."""
-    for common in dict.fromkeys([target, *(quantity.units for quantity in QUANTITIES.values())]):
-        if (ours := conversion(source, common)) and (theirs := conversion(target, common)):
-            return ours[0] / theirs[0], (ours[1] - theirs[1]) / theirs[0]
+def _as_water(source: str, target: str) -> tuple[float, float] | None:
+    """Between depths and masses of water, in either direction."""
+    for mass in ("kg m-2 s-1", "kg m-2"):
+        if (ours := conversion(source, mass)) and (theirs := conversion(target, mass)):
+            return ours[0] / theirs[0], 0
     return None
 
 
@@ -192,6 +207,9 @@ def field_of(
     if not isinstance(data, xr.DataArray) and variable not in data:
         raise NotAvailable(f"there is no variable {variable!r}, only {listed(data) or 'none'}")
     array = data if isinstance(data, xr.DataArray) else data[variable]
+    if not isinstance(array, xr.DataArray):
+        raise DataError(f"{name} must be an xarray DataArray, with coordinates, not {type(array).__name__}.")
+    array = array if timed else _fixed(array, name)
     time = next((dim for dim in ("time", "year") if dim in array.dims), None)
     if (members and "member" not in array.dims) or (timed and not time):
         lacking = "'time' or 'year'" if timed and not time else "'member'"
@@ -205,24 +223,62 @@ def field_of(
             f"{name} has the unknown dimension {unknown[0]!r}. Select one entry of it, or rename it to one of "
             "member, time, year, lat, lon, location and plev."
         )
-    stored = array.variable
+    stored, units = array.variable, str(array.attrs.get("units", ""))
 
     def reader(member: int, steps: slice, rows: slice) -> Array:
         index: dict[Any, Any] = {"member": member, time: steps, **sorter}
         if grid.dims:
             index[grid.dims[0]] = sorter["lat"][rows] if "lat" in sorter else rows
         values = stored.isel(index, missing_dims="ignore").compute().transpose(*order).to_numpy()
-        return (values if time else values[None]).astype(np.result_type(values.dtype, np.float32), copy=False)
+        values = (values if time else values[None]).astype(np.result_type(values.dtype, np.float32), copy=False)
+        check_values(values, name, variable, units, anomaly, is_global and values.shape[-2:] == grid.shape)
+        return values
 
     labels = [str(label) for label in array["member"].to_numpy()] if "member" in array.dims else [""]
     if len(set(labels)) < len(labels):
         raise DataError(f"{name} repeats a label along 'member'. Give each member its own.")
     attributes = (data.attrs if isinstance(data, xr.Dataset) else {}) | array.attrs
+    anomaly, is_global = bool(attributes["anomaly"]) if "anomaly" in attributes else None, grid.is_global
+    axis, levels = axis_of(array, time, name), levels_of(array, name)
+    if without_leap_days(axis):
+        axis = replace(axis, calendar="noleap")
+        repairs.append("it lacks every 29 February, and is read in the calendar noleap")
     if repairs:
         notes = [Note("repaired", f"{name}: {repair}", variable=variable)._asdict() for repair in repairs]
         attributes["audit"] = json.dumps(json.loads(attributes.get("audit", "[]")) + notes)
-    units = str(array.attrs.get("units", ""))
-    axis, levels = axis_of(array, time, name), levels_of(array, name)
     if (season := season_of(array, axis, name)) != ANNUAL and not seasonal:
         raise NotAvailable(f"{name} holds means of {season_name(season)}, which only ranks can use. Use monthly data")
-    return Field(variable, units, labels, axis, grid, levels, attributes, reader, role, season)
+    is_point = not grid.shape and not {"lat", "lon", "location"}.isdisjoint(array.coords)
+    return _as_rate(Field(variable, units, labels, axis, grid, levels, attributes, reader, role, season, is_point))
+
+
+def _fixed(array: xr.DataArray, name: str) -> xr.DataArray:
+    """A fixed field, which `xr.concat` may have repeated."""
+    dims = [dim for dim in ("member", "time", "year") if array.sizes.get(dim)]
+    first, last = (array.isel(dict.fromkeys(dims, end), drop=True) for end in (0, -1))
+    if dims and not first.equals(last):
+        raise DataError(f"{name} must be fixed, but changes along {' or '.join(dims)}. Select one entry.")
+    return first
+
+
+def _as_rate(field: Field) -> Field:
+    """Water in each month or year as mm/day, by the true length of each."""
+    period, axis = calendar_unit(field.units), field.axis
+    if not period or axis.step == "fixed" or not conversion(field.units, "kg m-2 s-1"):
+        return field
+    if axis.step == "year":
+        months = axis.months[:, None] + field.season[0] - 1 + np.arange(len(field.season))
+    else:
+        months = axis.months[:, None]
+    if period == "year" and months.shape[1] < 12:
+        return field
+    days = replace(axis, step="month", keys=months.ravel()).days.reshape(months.shape).mean(axis=1)
+    nominal = conversion(field.units, "kg m-2 day-1"), conversion("month", "day")
+    assert nominal[0] and nominal[1]
+    factors = nominal[0][0] * nominal[1][0] / days
+
+    def reader(member: int, steps: slice, rows: slice) -> Array:
+        values = field.read(member, steps, rows)
+        return (values.T * factors[steps].astype(values.dtype)).T
+
+    return replace(field, units="mm/day", reader=reader)

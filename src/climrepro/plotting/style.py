@@ -2,7 +2,8 @@
 
 import inspect
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
 from itertools import count, product
@@ -14,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import is_color_like
 from matplotlib.ticker import NullFormatter
 
-from climrepro.core.errors import ConfigError, DataError
+from climrepro.core.errors import ClimreproError, ConfigError, DataError
 from climrepro.core.provenance import SYNTHETIC
 from climrepro.core.settings import checked
 from climrepro.plotting.figure import Figure, journal_style
@@ -74,7 +75,8 @@ def figure_of(source: str, *needs: str, **keywords: str) -> Callable[[Callable[.
                 results += given
             _COLOURS.set(dict(look.colours))
             with journal_style(look):
-                figure = draw(*data, **options)
+                with _explaining_selections(draw.__name__, results):
+                    figure = draw(*data, **options)
                 _finish(figure, look, any(SYNTHETIC in result.attrs for result in results))
             return figure
 
@@ -87,6 +89,21 @@ def figure_of(source: str, *needs: str, **keywords: str) -> Callable[[Callable[.
         return drawn
 
     return decorate
+
+
+@contextmanager
+def _explaining_selections(name: str, results: list[xr.Dataset]) -> Iterator[None]:
+    """Selecting one entry takes a dimension away, which some figures need and others do not."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError) as error:
+        picked = [(key, value.item()) for result in results for key, value in result.coords.items() if not value.ndim]
+        if not picked or isinstance(error, ClimreproError):
+            raise
+        dim, entry = picked[0]
+        raise DataError(
+            f"{name} needs the dimension {dim!r}. Pass the whole result, or select a list: `.sel({dim}=[{entry!r}])`."
+        ) from error
 
 
 def several(results: Datasets) -> list[xr.Dataset]:

@@ -101,7 +101,11 @@ def _fields(
     if len(field.members) < needs.MIN_MEMBERS:
         raise DataError(f"The ensemble has too few members for ranks: 'member' needs at least {needs.MIN_MEMBERS}.")
     product = field_of(observed, needs.variable(settings, seen), "The observational product", seasonal=True)
-    notes = []
+    notes = _point_notes(field, product, settings)
+    if product.units and not field.units:
+        raise DataError(
+            f"The ensemble has no units, and the observations {product.units!r}. Set its attribute `units`."
+        )
     if coarser := needs.coarser_grid(settings, field.grid, product.grid):
         label = product.attrs.get("ensemble", "observations")
         notes.append(Note("chosen", needs.coarsening(label, product.grid, coarser)))
@@ -114,12 +118,26 @@ def _fields(
     request = needs.of_members(settings, field.name, product.grid, bool(extras))
     fields = {field.name: field.reduced(request)}
     for extra in [*extras, "sftlf"] if extras else ():
-        other = field_of(ensemble, extra, members=extra != "sftlf", timed=extra != "sftlf", seasonal=True)
+        other = field_of(ensemble, extra, members=extra != "sftlf", timed=extra != "sftlf", seasonal=True).like(field)
         ours, theirs = ((each.members, each.axis.step == "year", each.season) for each in (field, other))
         if extra != "sftlf" and ours != theirs:
             raise DataError(f"{extra} and {field.name} differ along 'member' or in their time step. Align them.")
         fields[extra] = other.in_units(field.units if extra == "tos" else "%").reduced(request)
     return fields, product, notes
+
+
+def _point_notes(ensemble: Field, product: Field, settings: RanksSettings) -> list[Note]:
+    """A series stands for the mean of the other side, which one point does not."""
+    for point, other in ((ensemble, product), (product, ensemble)):
+        if point.is_point and other.grid.shape and other.grid.areas.size > 1 and not settings.region:
+            raise DataError(
+                f"{point.role} is one place, as its scalar coordinates show, and would be compared with the mean of "
+                f"{other.grid.describe()}. Select that place on both sides with `.sel`, or set `region`. "
+                "If it is a global mean, use `.reset_coords(drop=True)`."
+            )
+        if point.is_point and not other.is_point and not other.grid.shape:
+            return [Note("noticed", f"{point.role} is one place, and the other series is taken to be of that place")]
+    return []
 
 
 def _statistics(comparison: Comparison, settings: RanksSettings, rng: np.random.Generator, threads: int) -> xr.Dataset:

@@ -15,7 +15,7 @@ from climrepro.core.fields import Field
 from climrepro.core.grids.grid import GLOBAL_COVERAGE, Grid
 from climrepro.core.grids.masks import Masks
 from climrepro.core.grids.regions import region_weights
-from climrepro.core.notes import Note
+from climrepro.core.notes import Note, year_ranges
 from climrepro.core.settings import Period
 from climrepro.core.time.means import ByYear, season_mean, seen_share, without_cycle
 from climrepro.ranks.pairing import Side, check_places, shared_years
@@ -86,6 +86,10 @@ def prepare(
     if settings.season[-1] < settings.season[0] and {field.axis.step, product.axis.step} != {"year"}:
         # Months give no last season across the new year, so a side of seasonal means must lose it too.
         gaps[-1] = observed_gaps[-1] = True
+
+    empty = studied & np.isnan(members[0]).all(axis=1) & ~np.isnan(values).all(axis=1)
+    if empty.any():
+        notes.append(Note("noticed", f"the members give no mean for {year_ranges(years[empty].tolist())}"))
 
     def centred(yearly: Array, missing: Array) -> Array:
         return _centre(yearly, missing, years, studied, settings)

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from climrepro.core.comparable import require_same_settings
 from climrepro.core.errors import ConfigError, DataError
 from climrepro.core.grids.grid import Grid
 from climrepro.core.grids.regrid import regridder
@@ -86,6 +88,9 @@ def count_adequate(evaluations: Sequence[xr.Dataset]) -> xr.Dataset:
     products = list(dict.fromkeys(result["observations"].item() for result in evaluations))
     if len(products) > 1:
         raise DataError(f"Adequate ensembles can be counted only against one product, not {', '.join(products)}.")
+    require_same_settings(evaluations, _of_verdicts)
+    if any("case" not in result.dims or not {"early", "late"} <= set(result.indexes["case"]) for result in evaluations):
+        raise DataError("Adequate ensembles are counted in whole results. Select a `case` from the count.")
     maps = [result[["adequate", "case_first_year", "case_last_year"]] for result in evaluations]
     stacked = xr.concat(maps, "ensemble", data_vars="all", join="override").drop_attrs()
     adequate = stacked["adequate"]
@@ -99,6 +104,12 @@ def count_adequate(evaluations: Sequence[xr.Dataset]) -> xr.Dataset:
     about = {"ensembles": len(evaluations), "observations": products[0]}
     dataset = xr.Dataset(counts).assign_coords(grids[0].coordinates())
     return MEANINGS.describe(dataset, "Adequate ensembles", Provenance.of(evaluations).attributes() | about)
+
+
+def _of_verdicts(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings on which a cell's verdict depends. Grids are compared as they are, and `ts` stands in for `tas`."""
+    kept = {key: settings[key] for key in settings if key not in ("grid", "cells", "sensitivity", "significance")}
+    return kept | ({"variable": "tas"} if settings["variable"] == "ts" else {})
 
 
 def _require_own_names(evaluations: Sequence[xr.Dataset]) -> None:
