@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
+from uuid import uuid4
 
 import numpy as np
 import xarray as xr
@@ -43,15 +44,44 @@ def stack_members(
     places = {source: number for number, source in enumerate(dict.fromkeys(origin.inputs))}
     owned = {file.attrs["member"]: [places[source] for source in json.loads(file.attrs["inputs"])] for file in files}
     attributes["member_inputs"] = json.dumps(owned)
-    values = indexing.LazilyIndexedArray(_Members(files, axis, keep))
+    values = _Selection(_Members(files, axis, keep))
     variable = xr.Variable((*coordinates, *first.grid.dims), values, attributes)
     return xr.DataArray(variable, coordinates | array_coordinates(first.grid), name=first.name)
+
+
+class _PickledAsValues:
+    """A pickle may outlive the files, so it holds the values. Copies and Dask's names must not read them."""
+
+    array: Any
+    key: Any
+    get_duck_array: Any
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return indexing.NumpyIndexingAdapter, (self.get_duck_array(),)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __dask_tokenize__(self) -> object:
+        return self.array.token, self.key.tuple
+
+
+class _Points(_PickledAsValues, indexing.LazilyVectorizedIndexedArray):
+    """Values that were transposed, or picked one by one."""
+
+
+class _Selection(_PickledAsValues, indexing.LazilyIndexedArray):
+    def transpose(self, order: Any) -> Any:
+        return _Points(self.array, self.key).transpose(order)
+
+    def _vindex_get(self, indexer: indexing.VectorizedIndexer) -> Any:
+        return _Points(self.array, self.key).vindex[indexer]
 
 
 class _Members(xr.backends.BackendArray):
     def __init__(self, files: Sequence[CacheFile], axis: Axis, keep: object) -> None:
         self._files, self._axis, self._keep = files, axis, keep
-        first = files[0]
+        first, self.token = files[0], uuid4().hex
         steps, levels = [axis.keys.size] * (axis.step != "fixed"), [] if first.levels is None else [first.levels.size]
         self.shape = (len(files), *steps, *levels, *first.grid.shape)
         self.dtype = np.dtype("f4" if first.grid.kind == "regular" else "f8")
@@ -72,9 +102,13 @@ class _Members(xr.backends.BackendArray):
             if file.axis.keys.size == self._axis.keys.size:
                 return np.asarray(file.read(*key))
             # The members of an observational product may end in different months.
-            values = np.full(self.shape[1:], np.nan, self.dtype)
-            values[np.searchsorted(self._axis.keys, file.axis.keys)] = file.read()
-            return np.asarray(values[key])
+            wanted = np.atleast_1d(self._axis.keys[key[0]])
+            shape = np.broadcast_to(0, self.shape[1:])[key].shape
+            values = np.full(shape if isinstance(key[0], slice) else (1, *shape), np.nan, self.dtype)
+            if (held := np.isin(wanted, file.axis.keys)).any():
+                steps = np.searchsorted(file.axis.keys, wanted[held])
+                values[held] = file.read(slice(steps[0], steps[-1] + 1), *key[1:])[steps - steps[0]]
+            return values.reshape(shape)
 
 
 def _check_alike(name: str, first: CacheFile, other: CacheFile) -> None:
