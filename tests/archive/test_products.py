@@ -212,3 +212,69 @@ def test_a_file_that_netcdf4_holds_open_is_read(tmp_path, rng, read):
 def test_the_product_tables_repeat_no_name():
     tables = [yaml.safe_load(path.read_text()) for path in (PACKAGE / "archive").glob("*products.yaml")]
     assert len(set().union(*tables)) == sum(map(len, tables)) > 10
+
+
+def with_bounds(path, variables, edges):
+    hours = np.array((edges - edges[0]) / np.timedelta64(1, "h"))
+    time = "time", (hours[1:] + hours[:-1]) / 2, {"units": "hours since 2000-01-01", "bounds": "time_bnds"}
+    return write(path, variables, time, time_bnds=(("time", "bnds"), np.column_stack([hours[:-1], hours[1:]])))
+
+
+@pytest.mark.parametrize(
+    ("step", "stored", "units"), [("MS", "tp", "m"), ("6h", "tp", "m"), ("6h", "pr", "mm"), ("6h", "pr", "mm/6hr")]
+)
+def test_sums_that_the_file_states_outrank_the_products_rule(tmp_path, step, stored, units):
+    edges = xr.date_range("2000", "2001", freq=step)
+    amounts = 2 * (np.diff(edges) / np.timedelta64(1, "D"))[:, None, None] / (1000 if units == "m" else 1)
+    path = with_bounds(tmp_path / "a.nc", {stored: (amounts, units, {"cell_methods": "time: sum"})}, edges)
+    np.testing.assert_allclose(climrepro.open_observations(path, "pr") * 86400, 2, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("stored", "units", "stated"),
+    [
+        ("tp", "m", {"GRIB_stepType": "accum"}),
+        ("tp", "m", {"cell_methods": "time: mean"}),
+        ("pr", "mm/day", {"cell_methods": "time: sum"}),
+    ],
+)
+def test_rain_whose_units_are_in_doubt_is_refused(tmp_path, stored, units, stated):
+    path = write(tmp_path / "a.nc", {stored: (0.002, units, stated)})
+    with pytest.raises(DataError, match=r"units: \{pr"):
+        climrepro.open_observations(path, "pr")
+    assert climrepro.open_observations(path, "pr", units={"pr": "m/day"}).mean() * 86400 == pytest.approx(2)
+
+
+def test_one_step_a_year_on_an_unusual_date_may_be_a_season(tmp_path):
+    path = write(tmp_path / "a.nc", {"tas": (280 + RAMP, "K")}, xr.date_range("2000-06", periods=5, freq="YS-JUN"))
+    with pytest.raises(DataError, match="may be a season"):
+        climrepro.open_observations(path)
+    assert list(climrepro.open_observations(path, time_step="year")["year"]) == list(range(2000, 2005))
+
+
+def test_a_time_zone_and_single_precision_move_no_date(tmp_path, rng):
+    values = warm(rng, 365 * 24)
+    days = np.float32(18_628 + np.arange(len(values)) / 24)
+    path = write(
+        tmp_path / "a.nc", {"tas": (values, "K")}, ("time", days, {"units": "days since 1950-01-01 00:00:00 +08:00"})
+    )
+    found = climrepro.open_ensemble(path, step="day")[0]
+    np.testing.assert_allclose(found.sel(time="2001"), values.reshape(365, 24, 4, 6).mean(axis=1), atol=1e-3)
+
+
+def test_the_ensemble_mean_is_no_member(tmp_path, rng):
+    coordinates = {"M": ("M", ["a", "b", "ensmean"], {"long_name": "Ensemble Member"}), "time": MONTHS}
+    xr.Dataset({"tas": (("M", "time"), 280 + rng.random((3, 24)), {"units": "K"})}, coordinates).to_netcdf(
+        tmp_path / "a.nc"
+    )
+    rows = [f"{member},{year},{280 + rng.random()}" for member in ("a", "b", "ensmean") for year in range(2000, 2010)]
+    (tmp_path / "a.csv").write_text("\n".join(["member,year,tas", *rows]))
+    for path in tmp_path.glob("a.*"):
+        assert list(climrepro.open_ensemble(path)["member"]) == ["a", "b"]
+        assert list(climrepro.open_ensemble(path, members="ensmean")["member"]) == ["ensmean"]
+
+
+def test_a_rain_table_without_units_is_not_masked_as_fill_values(tmp_path):
+    (tmp_path / "a.csv").write_text("year,pr\n" + "".join(f"{year},{700 + year % 7}\n" for year in range(2000, 2010)))
+    with pytest.raises(DataError, match=r"units: \{pr"):
+        climrepro.open_observations(tmp_path / "a.csv", "pr")

@@ -74,7 +74,7 @@ class Reading(Section):
     select: dict[str, str] = {}
     """For each further dimension of the files, the label to take, such as `{scen: rcp85}`."""
     time_step: Literal["year", "month", "day"] | None = None
-    """What a time step covers, where each file holds a single one and does not say."""
+    """What a time step covers, where the files leave that in doubt."""
     calendar: Literal["standard", "proleptic_gregorian", "noleap", "all_leap", "360_day", "julian"] | None = None
     """The true calendar, where the files state none or a wrong one."""
     dates: Literal["axis", "name"] | None = None

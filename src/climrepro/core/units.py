@@ -46,4 +46,7 @@ def _known(units: str) -> str:
     if _CELSIUS.fullmatch(plain) or _KELVIN.fullmatch(plain):
         return "degC" if _CELSIUS.fullmatch(plain) else "K"
     units = re.sub(r"(?i)\bmo(n|nths?)?\b", "month", re.sub(r"(?i)\b(yr|years?|a)\b", "year", units))
+    units = re.sub(
+        r"(?:/ *(\d+) ?(?:h|hrs?|hours?)| (\d+) ?(?:h|hr)-1)$", lambda hours: f"/({hours[1] or hours[2]} hour)", units
+    )
     return _SPELLINGS.get(plain, units.replace(" per ", "/"))

@@ -177,6 +177,10 @@ class _Builder:
                     continue
                 if "note" in content:
                     self._note("left out", content["note"], content, entry.path)
+                elif content.get("summary") and content["member"] not in catalogue.settings.members:
+                    self._note(
+                        "left out", "its label is that of a statistic; `members` can name it", content, entry.path
+                    )
                 else:
                     catalogue.parts += self._parts(entry, content, file_name)
         except DataError as error:

@@ -14,6 +14,7 @@ from climrepro.archive.read import header
 from climrepro.archive.read.encoding import Encoding
 from climrepro.archive.read.layout import Layout
 from climrepro.archive.read.netcdf_time import Timing
+from climrepro.archive.read.table_columns import summaries_among
 from climrepro.core.errors import DataError
 from climrepro.core.quantities import QUANTITIES
 
@@ -61,13 +62,13 @@ def _by_member(layout: Layout, content: dict[str, Any], named: str) -> Iterator[
         yield content | {"member": content["member"] or "".join(members)}
         return
     prefix = f"{named}-" if named else ""
-    empty = _empty_members(layout)
+    empty, summaries = _empty_members(layout), summaries_among(members)
     for number, label in enumerate(members):
         if number in empty:
             note = f"it has no value of {layout.variable.name} in {Path(layout.file.filepath()).name}"
             yield {"note": note, "member": prefix + label, "model": content["model"]}
         else:
-            yield content | {"member": prefix + label, "position": number}
+            yield content | {"member": prefix + label, "position": number, "summary": label in summaries}
 
 
 def _empty_members(layout: Layout) -> set[int]:

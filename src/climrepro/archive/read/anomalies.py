@@ -33,7 +33,7 @@ def judge(values: Array, years: Array, in_celsius: bool, variable: str) -> tuple
         return False, "its values lie near zero but differ much between places, so they are no anomalies"
     # Without a seasonal cycle to look for, and in seas near freezing, which have none, Celsius can look the same.
     doubtful = not seasonal or (variable == "tos" and np.nanmin(values) > -2.1)
-    if in_celsius and doubtful and means.size > 1 and np.median(np.abs(means)) > 1:
+    if in_celsius and doubtful and np.median(np.abs(means)) > 1:
         raise DataError(
             f"its {variable} is {np.median(means):.1f} °C on average, which may be a cold place or an anomaly. "
             "Set `anomaly: false` or `anomaly: true` for the dataset."

@@ -1,5 +1,6 @@
 """What the config, the product table and a file's own attributes say that its values are."""
 
+import math
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -44,7 +45,7 @@ def claim_of(part: Part, source: Source, vocabulary: Vocabulary, observed: bool)
         by_product
         or "stated_anomaly" in source.attributes
         or "difference" in metadata
-        or "anom" in f"{described} {part.stored}".lower()
+        or re.search("anom|departure|temperature (change|difference)|relative to", f"{described} {part.stored}".lower())
     )
     anomaly = True if stated else False if "on_scale" in metadata else None
     return Claim(
@@ -57,18 +58,31 @@ def stated_units(part: Part, source: Source, vocabulary: Vocabulary) -> str | No
     spelling, own, step = spelling_of(part, source, vocabulary), source.units, source.axis.step
     if part.variable in vocabulary.reading.units:
         return vocabulary.reading.units[part.variable]
-    if spelling.units and (own is None or spelling.replaces is None or own in spelling.replaces):
+    methods = re.findall(r"time: (sum|mean)", source.attributes.get("cell_methods", ""))
+    if spelling.units and spelling.replaces is None:
         return spelling.units
-    if part.variable != "pr" or not own or not conversion(own, "kg m-2") or source.season:
-        return None
-    # An amount of rain is that of its step. In a longer step it may be the mean of daily amounts, unless it says not.
-    summed = re.search(r"time: sum(?!.*time: mean)", source.attributes.get("cell_methods", "")) or re.search(
-        "(monthly|annual) total", _described(source)
-    )
-    daily = step == "day" and not any(
-        s.step for s in vocabulary.spellings(Path(part.path).name).get("pr", []) if part.stored in s.name
-    )
-    return f"({own})/{step}" if daily or (summed and step in ("month", "year")) else None
+    if part.variable == "pr" and own and step != "fixed" and not source.season:
+        period = f"({step[:-2]} hour)" if step.endswith("hr") else step
+        summed = methods[-1:] == ["sum"] or re.search("(monthly|annual) total", _described(source))
+        # A month's amount may be the mean of daily ones, and ERA5's daily amount the mean of hourly ones.
+        if conversion(own, "kg m-2") and (summed or (step == "day" and part.stored.lower() != "tp")):
+            return f"({own})/{period}"
+        rate = conversion(own, f"kg m-2/{period}")
+        if (
+            methods[-1:] == ["sum"]
+            and rate
+            and not any(
+                math.isclose((conversion(own, f"{depth}/{period}") or (0,))[0], 1) for depth in ("mm", "m", "kg m-2")
+            )
+        ):
+            raise DataError(
+                f"by its cell_methods it holds sums over time, but its units ({own}) are those of a rate. State the "
+                f"true ones for the dataset, such as `units: {{pr: mm/{period}}}` or `units: {{pr: {own}}}`."
+            )
+    # A product's rule for its accumulations does not hold for means that were made from them.
+    averaged = step == "month" and own and (methods or source.attributes.get("GRIB_stepType") == "accum")
+    applies = (own is None or own in (spelling.replaces or ())) and not (averaged and spelling.step)
+    return spelling.units if applies else None
 
 
 def _described(source: Source) -> str:

@@ -48,6 +48,9 @@ def _stamps(content: bytes, units: str, calendar: str) -> tuple[Stamps, str]:
             months = int(year) * 12 + int(month or 1) - 1 + values * (12 if unit.lower()[0] == "y" else 1)
             return _from_months(months), f"time units {units!r} were read as calendar months"
         clock = re.sub(r"^-(\d\d)-(\d\d)-(\d\d)$", r" \1:\2:\3", clock)
+        clock = re.sub(
+            r"(:\d\d(?:\.\d+)?) *[-+]\d\d?(:?\d\d)?$", r"\1", clock
+        )  # Days and months are those of its time zone.
         mended = f"{unit.lower()} since {int(year):04d}-{int(month or 1):02d}-{int(day or 1):02d}{clock}"
         unusual = not day or clock != origin[5] or int(year) == 0
         repair = f"time units {units!r} were read as {mended!r}" if unusual else ""
@@ -84,10 +87,8 @@ def _from_months(months: Array) -> Stamps:
 
 
 def _from_offsets(values: Array, units: str, calendar: str, year_zero: bool) -> Stamps:
-    # Rounding can put a stamp just before its hour. Daily means that are stamped 23:59:59 must stay in their day.
-    nudge = (
-        units_in_a_day(units) / 1440 * (values.size > 1 and abs(values[1] - values[0]) < 0.9 * units_in_a_day(units))
-    )
+    # Single precision can put a stamp just before its hour. But daily means stamped 23:59:59 stay in their day.
+    nudge = units_in_a_day(units) / 288 * (values.size > 1 and abs(values[1] - values[0]) < 0.9 * units_in_a_day(units))
     try:
         dates = cftime.num2date(values + nudge, units, calendar, has_year_zero=year_zero or None)
     except (ValueError, OverflowError, TypeError) as error:

@@ -143,7 +143,10 @@ class Layout:
         return dim.lower() in _TIME_NAMES or stated
 
     def _is_member(self, dim: str) -> bool:
-        stated = dim in self.file.variables and attribute(self.file[dim], "standard_name") == "realization"
+        stated = dim in self.file.variables and any(
+            attribute(self.file[dim], name).lower() in ("realization", "ensemble member")
+            for name in ("standard_name", "long_name")
+        )
         return bool(_MEMBER_NAMES.fullmatch(dim)) or stated
 
     def _horizontal(self, axis: str) -> netCDF4.Variable | None:

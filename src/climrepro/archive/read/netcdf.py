@@ -15,7 +15,7 @@ from climrepro.archive.settings import Reading
 from climrepro.core.errors import DataError
 from climrepro.core.notes import listed
 
-_DESCRIPTIONS = ("standard_name", "long_name", "cell_methods", "units_metadata")
+_DESCRIPTIONS = ("standard_name", "long_name", "cell_methods", "units_metadata", "GRIB_stepType")
 
 
 def open_netcdf(
@@ -45,6 +45,7 @@ def _source(path: str, layout: Layout, member: int | None, dates: str, table: st
     blocks = Blocks(path, layout, level, member, grid)
     attributes = kept_attributes(layout.file) | {name: attribute(variable, name) for name in _DESCRIPTIONS}
     if layout.time:
+        attributes["time_bounds"] = "used" * timing.bounded
         attributes["time_units"] = attribute(layout.file[layout.time], "units")
     return Source(
         path,

@@ -27,6 +27,7 @@ class Timing(NamedTuple):
     partial: tuple[int, ...] = ()
     instants: tuple[int, ...] = ()
     season: tuple[int, ...] = ()
+    bounded: bool = False
 
     @property
     def month_span(self) -> tuple[int, int]:
@@ -69,12 +70,22 @@ def decode(
     timing = Timing(
         axis, repairs, stamps.at_month_start and bounds is None, (), tuple(np.flatnonzero(instants).tolist())
     )
+    if bounds is None and step == "year" != step_hint and stamps.has_days:
+        day = 100 * stamps.month + stamps.day
+        # Tools stamp an annual mean at the start, the middle or the end of its year.
+        if ((day > 102) & (day < 615) | (day > 718) & (day < 1215)).mean() > 0.5:
+            raise DataError(
+                f"it has one step a year, stamped in month {stamps.month[-1]} and without bounds, "
+                "which may be a season. If they are annual means, set `time_step: year` for the dataset. Else add "
+                "time bounds, or use months."
+            )
+    timing = timing._replace(bounded=bounds is not None)
     if bounds is None or step not in ("month", "year"):
         return timing
-    return _with_coverage(timing, bounds, units, calendar, step_hint == "year")
+    return _with_coverage(timing, bounds, units, calendar, step_hint == step)
 
 
-def _with_coverage(timing: Timing, bounds: Array, units: str, calendar: str, called_annual: bool) -> Timing:
+def _with_coverage(timing: Timing, bounds: Array, units: str, calendar: str, step_is_stated: bool) -> Timing:
     """Obey bounds that show steps to be seasons, running means, or a part of their year or month."""
     axis, day = timing.axis, units_in_a_day(units)
     lengths = np.diff(bounds)[:, 0] / day
@@ -83,6 +94,11 @@ def _with_coverage(timing: Timing, bounds: Array, units: str, calendar: str, cal
         raise DataError(
             f"its steps are one {axis.step} apart, but by their bounds each covers {lengths[usual]:.0f} days. Running "
             "means cannot be analysed: use the data from which they were made."
+        )
+    if lengths[usual] < 10 and not step_is_stated:
+        raise DataError(
+            f"its steps are one {axis.step} apart, but by their bounds each covers only {lengths[usual]:g} days. "
+            f"If they are means of the whole {axis.step}, set `time_step: {axis.step}` for the dataset."
         )
     # Some models give whole months bounds of 20 days.
     partial = lengths < (0.5 * lengths[usual] if axis.step == "month" else min(_WHOLE_YEAR, 0.9 * lengths[usual]))
@@ -95,7 +111,7 @@ def _with_coverage(timing: Timing, bounds: Array, units: str, calendar: str, cal
         near_january = season[0] == 1 or (season[0] in (12, 2) and len(season) != 12)
         loosely_dated = lengths[usual] >= _WHOLE_YEAR and near_january
         if at_edges[0] != at_edges[1] and not loosely_dated:
-            if not called_annual:
+            if not step_is_stated:
                 raise DataError(
                     f"it has one step a year, but by its bounds each covers {lengths[usual]:.0f} days that are no "
                     "whole months. If they are annual means, set `time_step: year` for the dataset."
@@ -187,7 +203,7 @@ def _calendar_from_spacing(values: Array, units: str) -> str:
 def _step(spacing: Array, hint: str) -> str:
     typical = float(np.quantile(spacing, 0.5, method="lower")) if spacing.size else np.nan
     lengths = {"day": (0.9, 1.1), "month": (19, 32), "year": (_WHOLE_YEAR, 367)}
-    for step, (shortest, longest) in (lengths | {f"{n}hr": (0.99 * n / 24, 1.01 * n / 24) for n in _HOURS}).items():
+    for step, (shortest, longest) in (lengths | {f"{n}hr": (0.93 * n / 24, 1.07 * n / 24) for n in _HOURS}).items():
         if shortest <= typical <= longest:
             return step
     if hint in lengths and not typical < 0.9 and spacing.size < 3:

@@ -36,7 +36,7 @@ def open_part(part: Part, vocabulary: Vocabulary) -> Source:
     if (
         source.axis.step.endswith("hr")
         and spelling_of(part, source, vocabulary).accumulated
-        and "stamped at their end" not in str(source.repairs)
+        and not source.attributes["time_bounds"]
     ):
         first, last = source.axis.month_span
         every = full_axis(source.axis.step, first - 1, last, source.axis.calendar).keys
@@ -219,7 +219,12 @@ class Record:
     def _cleaner(self, number: int, block: Array, levels: slice | None) -> Cleaner:
         source, part = self.sources[number], self._parts[number]
         claim, variable = claim_of(part, source, self._vocabulary, self._task.request.observed), part.variable
-        if claim.units and source.axis.step.endswith("hr") and spelling_of(part, source, self._vocabulary).accumulated:
+        if (
+            claim.units
+            and not source.attributes.get("time_bounds")
+            and source.axis.step.endswith("hr")
+            and spelling_of(part, source, self._vocabulary).accumulated
+        ):
             _refuse_running_totals(source)
         if variable in ("tos", *SOIL_MOISTURE) and steps_a_day(source.axis.step):
             # Soil and sea ice can stand still for weeks, so constancy is judged on steps far apart.

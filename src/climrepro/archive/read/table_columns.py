@@ -119,3 +119,9 @@ def choice_error(table: Table, columns: list[Column]) -> DataError:
 def _is_derived(whole_heading: str, name: str, names: Names) -> bool:
     ignored = any(re.search(pattern, whole_heading, re.I) for pattern in names.ignored_patterns)
     return bool(ignored or _SUMMARY.fullmatch(name) or _DERIVED.search(whole_heading) or is_part_of_year(name))
+
+
+def summaries_among(labels: Collection[str]) -> set[str]:
+    """The labels, such as `ensmean`, that stand for a statistic of the other members."""
+    found = {label for label in labels if _SUMMARY.fullmatch(label)}
+    return found if set(labels) - found - {""} else set()

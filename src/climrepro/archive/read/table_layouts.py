@@ -13,7 +13,9 @@ DATE_COLUMNS = ("year", "time", "date", "datetime", "years", "yr")
 ANOMALY_WORDS = re.compile(r"anomal|departure|(?<![a-z])anoms?(?![a-z])", re.I)
 _ROW = re.compile(r"\s*\d{4}\s+[-+.\d*N]")
 _STATED_UNITS = re.compile(r"\bunits?\s*[:=]\s*([^:;,\t\n\"]*[^:;,\s\".])", re.I)
-_STATED_MISSING = re.compile(r"\bmissing(?:[ _]values?)?\s*[:=]\s*(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)", re.I)
+_STATED_MISSING = re.compile(
+    r"\bmissing(?:[ _]values?)?\s*[:=]\s*(?:(?:nan?|\*+)\s*(?:,|or)\s*)?(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)", re.I
+)
 _ABSOLUTE_WORDS = re.compile(r"absolute|\b(not?|non)[ -](an )?anomal", re.I)
 
 

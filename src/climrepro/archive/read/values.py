@@ -145,15 +145,20 @@ class Cleaner:
         stored = (odd - self._offset) / self._scale
         fill = is_sentinel(stored) | (np.abs(odd) > 1000 * max(abs(quantity.low), quantity.high))
         noise = (odd < 0) & (odd >= -quantity.noise) & (quantity.low == 0)
+        # Where most values look like fill values, it is the units that are wrong.
+        too_many = fill.sum() == values.size > len(values) or (
+            fill & ~is_sentinel(stored) & (np.abs(stored) < 1e4)
+        ).sum() > max(1, values.size / 2)
         negative_soil = (odd < 0) & (variable in SOIL_MOISTURE)
-        if (wrong := ~(fill | noise | negative_soil)).any() or fill.sum() == values.size > len(values):
+        if (wrong := ~(fill | noise | negative_soil)).any() or too_many:
             steps = np.zeros(len(values), dtype=bool)
             steps[np.nonzero(outside)[0][wrong if wrong.any() else fill]] = True
             raise DataError(
                 f"{variable} spans {np.nanmin(lowest[steps]):.6g} to {np.nanmax(highest[steps]):.6g} {self.units} in "
                 f"{self._when(keys[steps])}, outside the possible {quantity.low:g} to {quantity.high:g}. If the "
                 f"units ({self._stated}) are wrong, state the true ones as `units: {{{variable}: ...}}` for the "
-                "dataset; else get a corrected file or exclude the member."
+                f"dataset{', or `anomaly: true` for anomalies' * (self.units == 'K')}; else get a corrected "
+                "file or exclude the member."
             )
         values[outside] = np.where(noise, 0, np.nan)
         for found, repair in (
