@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import warnings
 from functools import cache
 
 import netCDF4
@@ -12,7 +13,8 @@ from compliance_checker.suite import CheckSuite
 @cache
 def _suite():
     suite = CheckSuite()
-    suite.load_all_available_checkers()
+    with warnings.catch_warnings(action="ignore"):  # Its other checkers announce their end.
+        suite.load_all_available_checkers()
     return suite
 
 

@@ -125,3 +125,9 @@ def test_names_seeds_and_threads(rng):
     for key, value in (("seed", -1), ("seed", 1.5), ("seed", None), ("threads", 0)):
         with pytest.raises(ConfigError, match=f"^{key}: "):
             ranks.evaluate(pool[1:], pool[0], **{key: value})
+
+
+def test_a_region_that_series_cannot_obey_is_noted(rng):
+    members = xr.DataArray(rng.standard_normal((3, 40)), {"member": range(3), "year": range(1960, 2000)})
+    result = ranks.evaluate(members, members[0].drop_vars("member") / 2, region="CEU")
+    assert "`region` is not applied" in result.attrs["audit"]

@@ -40,7 +40,7 @@ class _Watcher:
             return stat(path, **options)
 
         # Python has no audit event for asking whether a file exists.
-        os.stat, self._active = watched_stat, True  # type: ignore[assignment]
+        os.stat, self._active = watched_stat, True
         try:
             return function(*arguments, **keywords)
         finally:

@@ -79,6 +79,8 @@ def evaluate(
     comparison = prepare(fields, product, method, name, product_name)
     result = _statistics(comparison, method, stream(run.seed, "ranks", name, product_name), run.threads)
     notes += chosen + comparison.notes + region_notes(method.region)
+    if method.region and not comparison.members.grid.shape:
+        notes.append(Note("noticed", "`region` is not applied, as the members are series: they must be its means"))
     provenance.notes += [note._replace(dataset=name) for note in notes + _identical_members(result)]
     model = field.attrs.get("model", "")
     known = {model_key(row["model"]): float(row["ECS"]) for row in published.models()}
