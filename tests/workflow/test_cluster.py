@@ -80,7 +80,7 @@ def test_pbs_jobs_keep_the_config_that_the_run_started_with(runs, tmp_path):
     local, remote = runs
     job = 'echo "ranks: {season: [half" > config.yaml; bash "$script"'
     submitted = on_pbs(remote, tmp_path, job, 'echo "qstat: Unknown Job Id" >&2; exit 153')
-    assert "-l select=1:ncpus=2:mem=1000mb -l walltime=600" in submitted
+    assert "-l select=1:ncpus=1:mem=1000mb -l walltime=600" in submitted
     assert remote.table("ranks", "summary").equals(local.table("ranks", "summary"))
 
 

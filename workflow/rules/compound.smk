@@ -23,6 +23,11 @@ def compound_summary():
     return step("compound/summary", settings, needs, watched=CONFIG.own_files("compound"))
 
 
+def is_across(name):
+    """The vine test of such an event is slow whatever the size of its input."""
+    return bool(CONFIG.compound.events[planned("compound", "analyses", name)["event"]].across)
+
+
 def compound_source(name):
     """The step that makes the data file or table of this name."""
     if name == "attribution":
@@ -57,7 +62,7 @@ rule compound_events:
         pack("compound/event.{name}"),
     log:
         log_of("compound/event.{name}"),
-    threads: 2
+    threads: lambda w: 2 if is_across(w.name) else threads_for(gigabytes("compound", w.name))
     resources:
         mem_mb=growing(lambda w: 800 + planned("compound", "analyses", w.name)["memory_mb"]),
         runtime=growing(

@@ -82,6 +82,11 @@ def gigabytes(analysis, name):
     )
 
 
+def threads_for(size):
+    """With few gigabytes, a job spends its time starting, and a second core would stand idle."""
+    return 2 if size > 0.5 else 1
+
+
 def ingest_steps(analysis):
     return [catalogue(analysis), *batches(analysis)] if has_plan(analysis) else []
 
@@ -145,7 +150,7 @@ rule read:
         pack("{analysis}/read.{name}"),
     log:
         log_of("{analysis}/read.{name}"),
-    threads: 2
+    threads: lambda w: threads_for(planned(w.analysis, "batches", w.name)["bytes"] / 1e9)
     resources:
         mem_mb=growing(1000),
         runtime=growing(lambda w: 10 + planned(w.analysis, "batches", w.name)["bytes"] / 1e9),

@@ -60,7 +60,7 @@ rule ranks_evaluate:
         log_of("ranks/evaluate.{name}"),
     group:
         "ranks"
-    threads: 2
+    threads: lambda w: threads_for(gigabytes("ranks", w.name))
     resources:
         mem_mb=growing(lambda w: 700 + planned("ranks", "analyses", w.name)["memory_mb"]),
         runtime=growing(lambda w: 10 + planned("ranks", "analyses", w.name)["memory_mb"] / 50),
