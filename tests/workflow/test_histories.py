@@ -48,7 +48,7 @@ class History(RuleBasedStateMachine):
         self.workflow.folder = self.root / "work"
         self.workflow.folder.mkdir()
         self.workflow.results = self.workflow.folder / "results"
-        self.clean, self.raw_version, self.steps = {}, 0, 0
+        self.clean, self.raw_version, self.steps = {}, 0, random.SystemRandom().randrange(10**9) if SEQUENCES else 0
         # The cache files that no change has given cause to write again, and those that may be out of date or damaged.
         self.settled, self.doubtful = {}, set()
 
