@@ -99,3 +99,14 @@ def test_the_table_is_no_data_and_replaces_no_file_of_the_user(tmp_path, rng, ch
     assert "left as it is" in checked(results=".")[1]
     assert (tmp_path / "missing.csv").read_text() == "year,tas\n"
     assert list(matches("m*.csv")) == ["missing.csv"]
+
+
+def test_an_event_that_a_bad_header_costs_promises_no_figure(tmp_path, rng, checked):
+    for model in "AB":
+        write_cmip(tmp_path / "model", "tas", warm(rng, 120), model=model)
+        write_cmip(tmp_path / "model", "pr", warm(rng, 120) * 1e-7, model=model)
+    compound = {"ensembles": "E", "historical": [2000, 2004]}
+    for units, expected in (("kg m-2", True), ("ticks", False)):
+        write_cmip(tmp_path / "model", "mrso", warm(rng, 120), model="A", units=units)
+        ready, report = checked(compound=compound)
+        assert ready and ("fig05_concurrent" in promised(report)) == expected

@@ -59,7 +59,8 @@ def ensemble_offers(groups: list[Group], findings: Mapping[Part, Finding]) -> se
     for group in (group for group in groups if group.kind == "ensemble" and group.tasks):
         part = group.tasks[0].parts[0]
         gridded = findings[part].grid in ("regular", "mesh") if part in findings else part.cells != 1
-        counts.update(group.offers)
+        left = {"", *map(purpose_of, group.tasks)}
+        counts.update({kind for event, kinds in group.offers.items() if event in left for kind in kinds})
         if len({task.member for task in group.tasks}) > 1:
             counts.update(["members", "gridded members"] if gridded else ["members"])
     return {*counts, *(f"several {offer}" for offer, count in counts.items() if count > 1)}

@@ -50,19 +50,17 @@ def _ensemble(model: Holdings, group: Group, settings: CompoundNeeds, catalogues
         if not reasons:
             model.note("left out", f"No event lists {model.catalogue.name} among its `ensembles`.")
         group.warnings.append(f"{model.title} allows no compound event. {model.notes[-1].detail}")
-    group.offers = _offers([settings.active_events[name] for name in group.events], warming or [], settings)
+    group.offers = {name: _offers(settings.active_events[name], warming or [], settings) for name in group.events}
     members = len({task.member for task in group.tasks})
     group.memory_mb = round(members * _MEMORY_MB_PER_MEMBER * (2.5 / settings.grid) ** 2)
-    group.memory_mb += 1200 * ("daily" in group.offers)
+    group.memory_mb += 1200 * any("daily" in kinds for kinds in group.offers.values())
 
 
-def _offers(events: list[Event], warming: list[Task], settings: CompoundNeeds) -> set[str]:
+def _offers(event: Event, warming: list[Task], settings: CompoundNeeds) -> set[str]:
     length = settings.historical[1] - settings.historical[0]
     future = any(task.request.years[1] > settings.historical[1] + length for task in warming)
-    kinds = {
-        "across" if e.across else "daily" if not e.yearly else "pair" if len(e.drivers) > 1 else "local" for e in events
-    }
-    return kinds | {f"future {kind}" for kind in kinds if future}
+    kind = event.kind if event.kind != "yearly" else "pair" if len(event.drivers) > 1 else "local"
+    return {kind, f"future {kind}"} if future else {kind}
 
 
 def _tasks(model: Holdings, event: str, requests: list[Request], settings: CompoundNeeds) -> list[Task]:

@@ -26,8 +26,8 @@ class Group:
     facts: dict[str, Any] = field(default_factory=dict)
     # Compound events are analysed one by one. The roles of an event's tasks start with its name.
     events: list[str] = field(default_factory=list)
-    # The kinds of figure that these data allow, and the memory that analysing them takes.
-    offers: set[str] = field(default_factory=set)
+    # The kinds of figure that each event allows (ranks has the one key ""), and the memory that analysing them takes.
+    offers: dict[str, set[str]] = field(default_factory=dict)
     memory_mb: int = 0
     # For the console of a run.
     warnings: list[str] = field(default_factory=list)
@@ -56,7 +56,7 @@ def ensemble_groups(catalogues: list[Catalogue], fill: Callable[[Holdings, Group
         except DataError as error:
             if not group.tolerant:
                 raise
-            group.tasks, group.events, group.facts, group.offers = [], [], {}, set()
+            group.tasks, group.events, group.facts, group.offers = [], [], {}, {}
             model.note("excluded", str(error))
             group.warnings = [f"Excluded: {error}"]
         others = [

@@ -133,7 +133,7 @@ def _ensemble(model: Holdings, group: Group, settings: RanksNeeds, products: lis
     _check_pairs(model, side, own, products, settings, group.tolerant)
     if own and own.lat_bounds.size and any(product.grid.kind == "series" for product in products):
         _check_global(model, own, settings, variable)
-    group.offers, grids, coarsened = {"series"}, {}, {}
+    group.offers, grids, coarsened = {"": {"series"}}, {}, {}
     for product in products:
         coarser = needs.coarser_grid(settings, own, product.grid) if own else None
         purpose, grid = product.read_on(coarser), coarser or product.grid
@@ -143,7 +143,7 @@ def _ensemble(model: Holdings, group: Group, settings: RanksNeeds, products: lis
             model.note("chosen", needs.coarsening(product.side.name, product.grid, coarser))
         gridded = first.parts[0].cells != 1
         if grid.kind == "regular" and gridded:
-            group.offers.add("maps")
+            group.offers[""].add("maps")
         cells = grid.areas.size if grid.shape else global_grid(needs.SERIES_DEGREES).areas.size
         size = _memory_mb(model, len(members) * gridded, len(product.members), years[1] - years[0] + 1, cells)
         group.memory_mb = max(group.memory_mb, size)
