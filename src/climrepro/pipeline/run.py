@@ -88,7 +88,7 @@ class Run:
             ) from None
         except OSError:
             pass  # Some cluster file systems have no locks.
-        for pattern in ("cache/steps/*", *(f"{name}/**" for name in ANALYSES)):
+        for pattern in ("cache/steps/*", "cache/*-fields/*", *(f"{name}/**" for name in ANALYSES)):
             for folder in (self.results, *self.results.glob(pattern)):
                 remove_partial(folder, "")
         if self.keeps_config():

@@ -13,7 +13,6 @@ from climrepro.archive.products import Vocabulary
 from climrepro.archive.reduce.cache import is_sound
 from climrepro.archive.reduce.ingest import ingest
 from climrepro.core.errors import DataError
-from climrepro.core.files import remove_partial
 
 # The tasks that one pass over a member's files serves.
 Reading = list[tuple[Task, Path]]
@@ -49,8 +48,6 @@ def fill_cache(wanted: dict[Path, Task], processes: int = 1, reread: bool = Fals
 
 def _read(reading: Reading, last_try: bool = False) -> dict[Path, str]:
     tasks, paths = map(list, zip(*reading, strict=True))
-    for path in paths:
-        remove_partial(path.parent, path.name)
     try:
         ingest(tasks, paths)
     except DataError as error:
