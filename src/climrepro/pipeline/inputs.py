@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,10 +10,11 @@ import xarray as xr
 
 from climrepro.archive.arrays import stack_members
 from climrepro.archive.find.tasks import Task
-from climrepro.archive.reduce.cache import open_cached
+from climrepro.archive.reduce.cache import is_sound, open_cached
 from climrepro.archive.reduce.filling import fill_cache
 from climrepro.core.errors import DataError, NotAvailable
 from climrepro.core.notes import Note
+from climrepro.core.threads import ahead
 from climrepro.pipeline.jobs import Job
 from climrepro.pipeline.packs import read_file
 from climrepro.pipeline.steps import cache_folder
@@ -34,6 +36,7 @@ class Inputs:
     facts: dict[str, Any]
     entries: list[Entry] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    threads: int = 1
 
     def variables(self, purpose: str, model: str | None = None, dataset: str | None = None) -> dict[str, xr.DataArray]:
         roles: dict[str, list[Entry]] = {}
@@ -50,7 +53,8 @@ class Inputs:
         if failed := [entry.error for entry in entries if entry.error]:
             raise NotAvailable(failed[0])
         # A file may have been damaged since it was made.
-        if errors := fill_cache({entry.path: entry.task for entry in entries}):
+        sound = ahead((partial(is_sound, entry.path) for entry in entries), self.threads)
+        if errors := fill_cache({entry.path: entry.task for entry, ok in zip(entries, sound, strict=True) if not ok}):
             raise DataError(next(iter(errors.values())))
         task = entries[0].task
         members = {entry.task.member for entry in entries} - {""}
@@ -73,7 +77,9 @@ def load_inputs(job: Job) -> list[Inputs]:
     for pack in (pack for pack in job.inputs if pack.name.startswith("read.")):
         batch = json.loads(read_file(pack, "manifest"))
         name, kind = batch["name"], batch["kind"]
-        group = groups.setdefault((name, kind), Inputs(name, kind, batch["tolerant"], batch["facts"]))
+        group = groups.setdefault(
+            (name, kind), Inputs(name, kind, batch["tolerant"], batch["facts"], threads=job.threads)
+        )
         for (file, task), error in zip(batch["tasks"], batch["errors"], strict=True):
             group.entries.append(Entry(folder / file, Task.from_json(task), error))
         group.notes += [Note(*note) for note in batch["notes"]]

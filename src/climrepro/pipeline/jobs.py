@@ -86,7 +86,7 @@ def running(snakemake: Any) -> Iterator[Job]:
     log.setLevel(logging.INFO)
     # Steps use their threads themselves. BLAS on top of that would crowd them, and round differently with each count.
     threadpool_limits(1)
-    _hide_dask(job)
+    _hide_extras(job)
     try:
         logging.getLogger().addHandler(logging.FileHandler(path, "w", "utf-8"))
         remove_partial(job.pack.parent, job.pack.name)
@@ -108,11 +108,12 @@ def running(snakemake: Any) -> Iterator[Job]:
     gc.freeze()  # The process is about to end, and need not look for garbage first.
 
 
-def _hide_dask(job: Job) -> None:
-    """Where Dask is installed, xarray imports it with the first array, which takes 0.4 s and 80 MB."""
-    # Only users' code could need it, and that is among a job's watched files.
+def _hide_extras(job: Job) -> None:
+    """Where these are installed, xarray imports them unasked, which takes up to 0.8 s and 150 MB."""
+    # Only users' code could need them, and that is among a job's watched files.
     if not job.spec["state"]["files"]:
-        sys.modules.setdefault("dask.array", None)  # type: ignore[arg-type]
+        for name in ("dask.array", "pint", "numbagg"):
+            sys.modules.setdefault(name, None)  # type: ignore[arg-type]
 
 
 def failures(folder: Path, since: float) -> str:

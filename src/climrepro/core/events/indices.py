@@ -106,9 +106,14 @@ def _by_period(field: Field, index: Index, to_mm: float | None, warm_season: Arr
         values, days = field.read_on(source, member, rows), source.days
         result = np.empty((months.size, values.shape[1]), values.dtype)
         for start in np.unique(own):
-            cells = np.flatnonzero(own == start) if own.size > 1 else slice(None)
-            edges = np.searchsorted(source.months, [months + start, months + start + length])
-            result[:, cells] = [_statistic(values[a:b, cells], days[a:b], index, to_mm) for a, b in edges.T]
+            cells = np.flatnonzero(np.broadcast_to(own == start, values.shape[1]))
+            firsts, stops = np.searchsorted(source.months, [months + start, months + start + length])
+            # Periods that have as many steps are taken at once.
+            for size in np.unique(stops - firsts):
+                periods = np.flatnonzero(stops - firsts == size)
+                steps = firsts[periods, None] + np.arange(size)
+                chosen = values[steps] if own.size == 1 else values[steps].take(cells, axis=2)
+                result[np.ix_(periods, cells)] = _statistic(chosen, days[steps], index, to_mm)
             if is_scaled:
                 theirs, ours = (days_from(months + start, length, name) for name in (calendar, axis.calendar))
                 result[:, cells] *= theirs / ours
@@ -123,12 +128,12 @@ def _by_period(field: Field, index: Index, to_mm: float | None, warm_season: Arr
 
 
 def _statistic(values: Array, days: Array, index: Index, to_mm: float | None) -> Array:
-    """Of (step, cell), where each step lasts `days`."""
+    """Of (period, step, cell), where each step lasts `days` (period, step)."""
     if index.statistic == "mean":
         return day_weighted_mean(values, days)
     if index.statistic == "sum":
-        return (days * to_mm) @ values if to_mm else values.sum(axis=0, dtype=float)
-    return values.max(axis=0) if index.statistic == "max" else values.min(axis=0)
+        return ((days[:, None] * to_mm) @ values)[:, 0] if to_mm else values.sum(axis=1, dtype=float)
+    return values.max(axis=1) if index.statistic == "max" else values.min(axis=1)
 
 
 def _in_rows(values: Array, field: Field) -> Array:
