@@ -39,6 +39,17 @@ def test_daily_fields_take_no_more_room_than_their_files(tmp_path, variable):
         np.testing.assert_array_equal(file[variable][:], values)
 
 
+@pytest.mark.parametrize(("digits", "shuffle"), [(1, True), (1, False), (9, False)])
+def test_rain_with_values_that_recur_takes_no_more_room_than_its_file(tmp_path, digits, shuffle):
+    values = ((86400 * field("pr")).round(digits) / 86400).astype("f4")
+    raw = write_cmip(tmp_path, "pr", values, step="day", zlib=True, complevel=1, shuffle=shuffle)
+    array, path = open_ensemble(raw, "pr", cache=tmp_path / "cache"), next(tmp_path.glob("cache/*/*.nc"))
+    assert path.stat().st_size < raw.stat().st_size
+    np.testing.assert_array_equal(array[0], values)
+    with netCDF4.Dataset(path) as file:
+        np.testing.assert_array_equal(file["pr"][:], values)
+
+
 def test_any_part_of_a_compressed_file_is_read(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "_COMPRESSION_BYTES", 4 * 25 * 96 * 100)
     values, _, _, path = cached(tmp_path, "tas", zlib=True)
@@ -63,4 +74,4 @@ def test_cdo_reads_a_compressed_cache(tmp_path):
 def test_a_deflated_chunk_is_a_zlib_stream_of_shuffled_bytes(size, noisy, seed):
     planes = np.zeros((4, size), np.uint8)
     planes[:noisy] = np.random.default_rng(seed).integers(256, size=(noisy, size))
-    assert zlib.decompress(deflated(planes.T.copy().view("f4"))) == planes.tobytes()
+    assert zlib.decompress(deflated(planes.T.copy().view("f4"), True)) == planes.tobytes()

@@ -1,5 +1,6 @@
 """The fast chunk reader against netCDF4."""
 
+import math
 import tracemalloc
 
 import netCDF4
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import warm, write_cmip
 
-from climrepro.archive.read import blocks, chunks
+from climrepro.archive.read import blocks, chunks, unpacked
 
 
 @given(st.data(), st.sampled_from(["f4", "f8", "i2", "i1"]), st.booleans(), st.sampled_from(["little", "big"]))
@@ -55,6 +56,18 @@ def test_storage_does_not_change_the_numbers(tmp_path, rng, read, monkeypatch, s
     np.testing.assert_array_equal(
         read(write_cmip(tmp_path, "tas", values, **storage), years=(2001, 2019)).read(), values[12:]
     )
+
+
+@pytest.mark.parametrize("chunk_steps", [240, 100])
+def test_chunks_along_time_are_not_inflated_for_each_slab(tmp_path, rng, read, monkeypatch, chunk_steps):
+    values, spans, plain = warm(rng, 240, 48, 96), [], blocks.Blocks._from_file
+    monkeypatch.setattr(blocks, "SLAB_BYTES", 7 * values[0].nbytes)
+    monkeypatch.setattr(unpacked, "_PIECE_VALUES", 50_000)
+    monkeypatch.setattr(blocks.Blocks, "_from_file", lambda self, box: spans.append(box[0]) or plain(self, box))
+    path = write_cmip(tmp_path, "tas", values, zlib=True, chunksizes=(chunk_steps, 10, 20))
+    np.testing.assert_array_equal(read(path).read(), values)
+    # Each span of steps is a pass over all the chunks that it touches.
+    assert len({(span.start, span.stop) for span in spans}) <= 1 + math.ceil(240 / chunk_steps)
 
 
 def test_memory_does_not_grow_with_the_years(tmp_path, rng, read):

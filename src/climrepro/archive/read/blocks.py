@@ -1,10 +1,7 @@
 """Reading a NetCDF variable's stored values, a block of time steps at a time."""
 
-import itertools
 import math
 import os
-import tempfile
-from collections.abc import Sequence
 
 import deflate
 import netCDF4
@@ -14,16 +11,18 @@ from climrepro.archive.read.chunks import ChunkReader
 from climrepro.archive.read.encoding import Encoding
 from climrepro.archive.read.header import blaming, open_file
 from climrepro.archive.read.layout import Layout
+from climrepro.archive.read.unpacked import Unpacked
+from climrepro.archive.stores.lookalikes import Box
 from climrepro.core.arrays import Array
-from climrepro.core.errors import MachineError
 from climrepro.core.grids.grid import Grid
 
 # The most that is held of a file whose chunks span many time steps.
 SLAB_BYTES = 150_000_000
-# For each file's variable, the members that share their chunks, inflated into a temporary file.
-_UNPACKED: dict[tuple[str, int, str], tuple[tuple[slice, ...], Array]] = {}
+# Chunks that span more slabs than this are not inflated anew for each.
+_MAX_PASSES = 3
+# For each file's variable, the members that share their chunks.
+_UNPACKED: dict[tuple[str, int, str], Unpacked] = {}
 _MAX_UNPACKED = 32
-_PIECE_VALUES = 4_000_000
 
 
 class Blocks:
@@ -53,6 +52,9 @@ class Blocks:
         self._shares_chunks = chunks.get(layout.member, 1) > 1
         if self._shares_chunks:
             self._layer = 1
+        self._has_long_chunks = chunks.get(layout.time, 1) > _MAX_PASSES * self._layer
+        self._unpacked: Unpacked | None = None
+        self._slabs_read = 0
         self._open: ChunkReader | netCDF4.Dataset | None = None
         self._held: tuple[int, slice | None, Array] | None = None
 
@@ -73,7 +75,7 @@ class Blocks:
     def close(self) -> None:
         if self._open is not None:
             self._open.close()
-        self._open = self._held = None
+        self._open = self._held = self._unpacked = None
 
     def _read(self, start: int, stop: int, levels: slice | None) -> Array:
         chosen = {self._time: slice(start, stop)} | ({} if levels is None else {self._level: levels})
@@ -87,10 +89,16 @@ class Blocks:
                 values = np.where(np.isnan(self._encoding.values(values)), entry, values)
         return values.reshape(stop - start, *[-1] * bool(self._level), *self._grid_shape)
 
-    def _stored(self, slices: tuple[slice, ...]) -> Array:
-        return self._from_unpacked(slices) if self._shares_chunks else self._from_file(slices)
+    def _stored(self, slices: Box) -> Array:
+        if self._shares_chunks:
+            return self._with_other_members().read(slices)
+        self._slabs_read += 1
+        # A single look at a file is not worth the room on disk.
+        if self._has_long_chunks and self._slabs_read > 1:
+            return self._with_other_steps(slices).read(slices)
+        return self._from_file(slices)
 
-    def _from_file(self, slices: tuple[slice, ...]) -> Array:
+    def _from_file(self, slices: Box) -> Array:
         if self._open is None and self._try_fast:
             self._open = ChunkReader.open(self._path, self._name, tuple(self._sizes.values()))
         if self._open is None:
@@ -100,40 +108,26 @@ class Blocks:
         except (deflate.DeflateError, ValueError) as error:
             raise OSError(error) from None
 
-    def _from_unpacked(self, slices: tuple[slice, ...]) -> Array:
+    def _with_other_members(self) -> Unpacked:
         """Inflating a chunk anew for each of its members would take a time that grows with their square."""
-        member, key = str(self._member), (self._path, os.stat(self._path).st_ctime_ns, self._name)
-        first = self._box[member].start - self._box[member].start % self._chunks[member]
-        box = tuple(
-            (self._box | {member: slice(first, min(first + self._chunks[member], self._sizes[member]))}).values()
-        )
-        if key not in _UNPACKED or _UNPACKED[key][0] != box:
+        key = (self._path, os.stat(self._path).st_ctime_ns, self._name)
+        box = self._to_whole_chunks(tuple(self._box.values()), self._member)
+        if key not in _UNPACKED or _UNPACKED[key].box != box:
             _UNPACKED.pop(key if key in _UNPACKED or len(_UNPACKED) < _MAX_UNPACKED else next(iter(_UNPACKED)), None)
-            _UNPACKED[key] = box, self._unpack(box)
-        return np.array(_UNPACKED[key][1][within(slices, box)])
+            _UNPACKED[key] = self._unpack(box)
+        return _UNPACKED[key]
 
-    def _unpack(self, box: tuple[slice, ...]) -> Array:
-        shape = tuple(edge.stop - edge.start for edge in box)
-        try:
-            with tempfile.TemporaryFile() as file:
-                # A mapped file that meets a full disk would kill the process, so its room is taken first.
-                size = math.prod(shape) * self._dtype.itemsize
-                for start in range(0, size, 2**24):
-                    file.write(bytes(min(2**24, size - start)))
-                file.flush()
-                values = np.memmap(file, self._dtype, "r+", shape=shape)
-        except OSError as error:
-            raise MachineError(f"{tempfile.gettempdir()} (TMPDIR)", "written", error.strerror) from None
-        # Whole chunks at a time, and enough of them to make Python's cost small.
-        steps, pieces = [min(chunk, size) for chunk, size in zip(self._chunks.values(), shape, strict=True)], []
-        for number in reversed(range(len(box))):
-            steps[number] = min(shape[number], steps[number] * max(1, _PIECE_VALUES // math.prod(steps)))
-        for edge, step in zip(box, steps, strict=True):
-            pieces.append([slice(at, min(at + step, edge.stop)) for at in range(edge.start, edge.stop, step)])
-        for piece in itertools.product(*pieces):
-            values[within(piece, box)] = self._from_file(piece)
-        return values
+    def _with_other_steps(self, slices: Box) -> Unpacked:
+        """The same holds for the years of a file that is chunked for reading the series of a place."""
+        if self._unpacked is None or not self._unpacked.holds(slices):
+            self._unpacked = None
+            self._unpacked = self._unpack(self._to_whole_chunks(slices, self._time))
+        return self._unpacked
 
+    def _to_whole_chunks(self, box: Box, dim: str | None) -> Box:
+        edges, size = dict(zip(self._sizes, box, strict=True)), self._chunks[dim]
+        start, stop = edges[dim].start // size * size, math.ceil(edges[dim].stop / size) * size
+        return tuple((edges | {dim: slice(start, min(stop, self._sizes[dim]))}).values())
 
-def within(slices: Sequence[slice], box: tuple[slice, ...]) -> tuple[slice, ...]:
-    return tuple(slice(own.start - edge.start, own.stop - edge.start) for own, edge in zip(slices, box, strict=True))
+    def _unpack(self, box: Box) -> Unpacked:
+        return Unpacked(box, list(self._chunks.values()), self._dtype, self._from_file)

@@ -8,9 +8,10 @@ from typing import cast
 
 import numpy as np
 
-from climrepro.archive.read.blocks import Blocks, within
+from climrepro.archive.read.blocks import Blocks
 from climrepro.archive.read.layout import Layout
 from climrepro.archive.read.source import Volume
+from climrepro.archive.read.unpacked import overlap, within
 from climrepro.archive.stores.held_chunks import HELD
 from climrepro.archive.stores.lookalikes import Box, Chunk, Variable
 from climrepro.archive.stores.transfers import TransferError
@@ -73,7 +74,7 @@ class FetchedBlocks(Blocks):
             queue, at = (self._queue, self._expected[chunk]) if chunk in self._expected else (chunks, number)
             held = HELD.get(self._variable, chunk, (queue[later] for later in range(at + 1, len(queue))))
             own = self._variable.box_of(chunk)
-            both = _overlap(box, own)
+            both = overlap(box, own)
             values[within(both, box)] = held[within(both, own)]
             if not self._shares_chunks and self._is_finished(box, own):
                 HELD.release(self._variable, chunk)
@@ -116,7 +117,7 @@ class FetchedBlocks(Blocks):
     def _require_mask(self, absent: list[Chunk], box: Box, values: Array) -> None:
         """A mask goes on in the chunks that are stored, while a loss ends exactly at their edges."""
         has_value, stored = ~np.isnan(self._encoding.values(values)), np.ones(values.shape, bool)
-        parts = {chunk: within(_overlap(box, self._variable.box_of(chunk)), box) for chunk in absent}
+        parts = {chunk: within(overlap(box, self._variable.box_of(chunk)), box) for chunk in absent}
         for part in parts.values():
             stored[part] = False
         if not stored.any() or (has_value[stored].all() and self._name.lower() not in _ALWAYS_MASKED):
@@ -167,7 +168,3 @@ class FetchedBlocks(Blocks):
         chunks = list(variable.chunks_in(variable.whole_box))
         filled = {self._place_of(chunk) for chunk in chunks if variable.stored_bytes(chunk) is not None}
         return set(map(self._place_of, chunks)) - filled if filled else set()
-
-
-def _overlap(one: Box, other: Box) -> Box:
-    return tuple(slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(one, other, strict=True))

@@ -19,7 +19,7 @@ import netCDF4
 import numpy as np
 
 from climrepro.archive.read.chunks import MIN_CHUNK_BYTES, ChunkReader
-from climrepro.archive.reduce.deflation import deflated
+from climrepro.archive.reduce.deflation import deflated, is_best_shuffled
 from climrepro.core.arrays import Array
 from climrepro.core.files import writing_netcdf
 from climrepro.core.grids.grid import Grid
@@ -66,21 +66,14 @@ class CacheWriter:
         step_bytes = dtype.itemsize * math.prod(field)
         too_large = grid.kind == "regular" and self._timed and self._steps * step_bytes > room
         self._chunks = _chunks_of(self._steps, field) if too_large else None
-        storage: dict[str, Any] = {"contiguous": True}
-        if self._chunks:
-            storage = {"chunksizes": self._chunks, "compression": "zlib", "complevel": 1, "shuffle": True}
+        self._room_share, self._shuffled = room / (self._steps * step_bytes), True
         with writing_netcdf(path):
             self._file = file = netCDF4.Dataset(path, "w")
             file.set_fill_off()
-            dims = write_coordinates(file, axis, grid, levels)
-            self._variable = file.createVariable(name, dtype, dims, fill_value=np.nan, **storage)
-            self._variable.set_auto_maskandscale(False)
-            if grid.kind == "points":
-                self._variable.coordinates = "lat lon"
+            self._dims = write_coordinates(file, axis, grid, levels)
             file.setncatts({"variable_id": name, "time_step": axis.step, "calendar": axis.calendar})
             file.first_and_last_step = axis.keys[[0, -1]]
-            if self._chunks:  # Only h5py takes chunks that are compressed already.
-                file.close()
+        self._of_points = grid.kind == "points"
         length = self._chunks[0] if self._chunks else min(self._steps, 1 + _WRITE_BYTES // step_bytes)
         self._buffer = np.empty((length, *field), dtype)
         self._held = self._written = 0
@@ -115,6 +108,8 @@ class CacheWriter:
 
     def _flush(self) -> None:
         with writing_netcdf(self._path):
+            if not self._written:
+                self._create_variable()
             if self._held and self._chunks:
                 self._write_chunks(self._chunks)
             elif self._held:
@@ -123,6 +118,20 @@ class CacheWriter:
         self._written += self._held
         self._held = 0
 
+    def _create_variable(self) -> None:
+        """Once the first values show how they are best compressed."""
+        storage: dict[str, Any] = {"contiguous": True}
+        if self._chunks:
+            self._shuffled = is_best_shuffled(self._buffer[: self._held], self._room_share)
+            storage = {"chunksizes": self._chunks, "compression": "zlib", "complevel": 1, "shuffle": self._shuffled}
+        file, dtype = self._file, self._buffer.dtype
+        self._variable = file.createVariable(self._name, dtype, self._dims, fill_value=np.nan, **storage)
+        self._variable.set_auto_maskandscale(False)
+        if self._of_points:
+            self._variable.coordinates = "lat lon"
+        if self._chunks:  # Only h5py takes chunks that are compressed already.
+            file.close()
+
     def _write_chunks(self, shape: tuple[int, ...]) -> None:
         with h5py.File(self._path, "r+") as file:
             variable = file[self._name].id
@@ -130,7 +139,7 @@ class CacheWriter:
                 chunk = self._buffer[: self._held][tuple(map(slice, corner, np.add(corner, shape)))]
                 if chunk.shape != shape:
                     chunk = np.pad(chunk, [(0, whole - held) for whole, held in zip(shape, chunk.shape, strict=True)])
-                variable.write_direct_chunk((self._written, *corner[1:]), deflated(chunk))
+                variable.write_direct_chunk((self._written, *corner[1:]), deflated(chunk, self._shuffled))
 
 
 @dataclass(frozen=True)
