@@ -10,7 +10,7 @@ from sampler import percentiles, sample
 from scipy import stats
 
 from climrepro.compound import attribution, power, vine
-from climrepro.compound.copula import empirical_copula
+from climrepro.compound.copula import dominated_in_plane
 from climrepro.ecs import posterior
 from climrepro.ecs.cases import table_10
 from climrepro.ecs.evidence import load_evidence
@@ -42,7 +42,7 @@ def attribution_sizes(_: Path) -> Iterator[Row]:
 
 def copulas(_: Path) -> Iterator[Row]:
     x, y = RNG.standard_normal((2, sized(110_000, 10_000)))
-    ours, found = timed(lambda: empirical_copula(np.column_stack([x, y])))
+    ours, found = timed(lambda: dominated_in_plane(x, y) / x.size)
     theirs, expected = timed(
         lambda: [np.count_nonzero((x <= a) & (y <= b)) / x.size for a, b in zip(x, y, strict=True)], 1
     )

@@ -8,7 +8,7 @@ from scipy import optimize, signal, stats
 from climrepro import open_ensemble
 from climrepro.compound import attribution, power, uncertainty, vine
 from climrepro.compound.concurrent import regions_at_once
-from climrepro.compound.copula import empirical_copula, most_extreme
+from climrepro.compound.copula import dominated_in_plane, most_extreme
 from climrepro.compound.correlation import spearman
 from climrepro.compound.settings import Attribution
 from climrepro.compound.warming import Warming
@@ -127,12 +127,15 @@ def test_spearman_of_single_precision_temperatures(rng):
     np.testing.assert_allclose(spearman(x, y)[0], expected, atol=1e-6)
 
 
-@given(st.integers(1, 300), st.sampled_from([1, 2, 2, 5]), st.sampled_from([0, 1, 9]))
-def test_the_empirical_copula_equals_all_pairs(size, dimensions, decimals):
-    points = np.random.default_rng(size).standard_normal((size, dimensions)).round(decimals)
-    expected = (points[:, None] >= points).all(axis=2).mean(axis=1)
-    np.testing.assert_allclose(empirical_copula(points), expected)
-    assert expected[most_extreme(points)] == expected.max()
+@given(st.integers(1, 300), st.sampled_from([1, 2, 3, 5]), st.sampled_from([0, 1, 9]), st.sampled_from([-9, 0, 2]))
+def test_the_empirical_copula_equals_all_pairs(size, dimensions, decimals, coupling):
+    points = np.random.default_rng(size).standard_normal((size, dimensions))
+    points[:, 0] += coupling * points[:, -1]
+    points = points.round(decimals)
+    at_or_below = points[:, None] >= points
+    counts, rank_sums = at_or_below.all(axis=2).sum(axis=1), at_or_below.sum(axis=(1, 2))
+    assert most_extreme(points) == max(range(size), key=lambda point: (counts[point], rank_sums[point]))
+    np.testing.assert_array_equal(dominated_in_plane(*points[:, [0, -1]].T), at_or_below[..., [0, -1]].all(2).sum(1))
 
 
 def test_warming_levels():

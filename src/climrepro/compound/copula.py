@@ -4,32 +4,31 @@ import numpy as np
 
 from climrepro.core.arrays import Array
 
-_BLOCK_PAIRS = 4_000_000
-
-
-def empirical_copula(points: Array) -> Array:
-    """For points (n, dimension) without NaN."""
-    if points.shape[1] == 2:
-        return _dominated_in_plane(points[:, 0], points[:, 1]) / len(points)
-    # In order of the first dimension, a block of points need only meet those before its end.
-    order = np.argsort(points[:, 0])
-    columns = points[order].T.copy()
-    counts = np.empty(len(points))
-    for block in np.array_split(np.arange(len(points)), 1 + len(points) ** 2 // _BLOCK_PAIRS):
-        if block.size:
-            end = np.searchsorted(columns[0], columns[0, block[-1]], "right")
-            counts[order[block]] = np.logical_and.reduce([c[:end] <= c[block, None] for c in columns]).sum(axis=1)
-    return counts / len(points)
-
 
 def most_extreme(points: Array) -> int:
-    """The point of highest copula value; of several, the one whose ranks are highest on average."""
-    copula = empirical_copula(points)
-    best = np.flatnonzero(copula == copula.max())
-    return int(best[np.argmax([(points <= point).sum() for point in points[best]])])
+    """Of (n, dimension) without NaN, the point of highest copula value; of several, that of highest mean rank."""
+    ranks = np.array([np.searchsorted(np.sort(values), values, "right") for values in points.T])
+    counts = dominated_in_plane(*ranks) if len(ranks) == 2 else _dominated_by_contenders(ranks)
+    best = np.flatnonzero(counts == counts.max())
+    return int(best[ranks[:, best].sum(axis=0).argmax()])
 
 
-def _dominated_in_plane(x: Array, y: Array) -> Array:
+def _dominated_by_contenders(ranks: Array) -> Array:
+    """The counts of the points that could have the highest, and 0 for the others, from ranks (dimension, n).
+
+    A point is out once it lies at or below one that was counted, or its lowest rank is less than that one's count.
+    """
+    counts, lowest = np.zeros(ranks.shape[1], int), ranks.min(axis=0)
+    contenders = np.argsort(-ranks.sum(axis=0), kind="stable")
+    while contenders.size:
+        point = contenders[0]
+        below = np.logical_and.reduce(ranks <= ranks[:, point, None])
+        counts[point] = np.count_nonzero(below)
+        contenders = contenders[~below[contenders] & (lowest[contenders] >= counts[point])]
+    return counts
+
+
+def dominated_in_plane(x: Array, y: Array) -> Array:
     """With the points in order of x, count for each the earlier ones that are no higher in y, as a merge sort would.
 
     Cut the row into pairs of halves of 1, 2, 4 ... points. Any two points lie in the two halves of exactly one pair, so
