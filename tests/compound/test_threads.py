@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 from arrays import ensemble_of
 
-from climrepro import compound
+from climrepro import compound, notes_of
 from climrepro.core.events import drivers
 
 SETTINGS = {"historical": (2000, 2005), "periods": [(2006, 2011)], "warming_levels": [], "surface": "all"}
@@ -33,3 +33,25 @@ def test_threads_and_bands_change_no_result(rng, monkeypatch, period, steps, sha
     for expected, found in zip(whole, results(4), strict=True):
         xr.testing.assert_allclose(found, expected, atol=1e-6)
     assert np.isfinite(whole[0]["projected_change"]).all()
+
+
+@pytest.mark.parametrize("window", [{}, {"calendar_window": 5}])
+def test_percentiles_of_some_cells_at_a_time_are_the_same(rng, monkeypatch, window):
+    rain = (rng.standard_normal((5, 6 * 365, 2, 7)) + np.linspace(-3, 3, 7)).clip(0).astype("f4")
+    dataset = xr.Dataset({"pr": ensemble_of(rain, 2000, "day", name="pr").assign_attrs(units="mm/day")})
+    for tail, percentile in (("high", 90), ("low", 20)):
+        event = {"drivers": [{"variable": "pr", "period": "day", "tail": tail, "percentile": percentile} | window]}
+        whole = compound.frequency(dataset, event, historical=(2000, 2005))
+        with monkeypatch.context() as patch:
+            patch.setattr(drivers, "TAIL_VALUES", 10_000)
+            xr.testing.assert_identical(compound.frequency(dataset, event, historical=(2000, 2005)), whole)
+
+
+def test_cells_without_a_percentile_are_counted_in_the_audit(rng):
+    rain = rng.exponential(1, (3, 6 * 365, 2, 7)).astype("f4")
+    rain[..., :2], rain[..., 1, 6] = 0, np.nan
+    dataset = xr.Dataset({"pr": ensemble_of(rain, 2000, "day", name="pr").assign_attrs(units="mm/day")})
+    event = {"drivers": [{"variable": "pr", "period": "day", "tail": "high", "percentile": 90}]}
+    result = compound.frequency(dataset, event, historical=(2000, 2005))
+    assert result["mean_frequency"].isnull().sum() == 5
+    assert any("4 of 14 places have no percentile" in note.detail for note in notes_of(result))

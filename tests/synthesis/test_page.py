@@ -46,7 +46,7 @@ def test_each_finding_names_its_origin():
         ("Rank evaluation:", "E against O, JJA, 5 members, 1950-2000: not rejected"),
         (
             "Historical frequency of compound events (synthetic data):",
-            "dry in E: 3.1% over all places, 5% in SAS (land)",
+            "dry in E: 3.1% over all places with a value, 5% in SAS (land)",
         ),
         ("Projections (synthetic data):", "dry in E, SAS (land), 2 K: 20%, 4 times the historical"),
         (

@@ -79,6 +79,12 @@ def _thresholds(data: Samples) -> dict[str, xr.Variable]:
                 "day without rain, so all such days count as dry"
             )
             study.notes.append(Note("chosen", detail, study.ensemble, variable=index.name))
+        if threshold.lost_to_ties is not None and threshold.lost_to_ties.any():
+            detail = (
+                f"{study.name}: {threshold.lost_to_ties.sum():,} of {data.cells:,} places have no percentile of "
+                f"{study.index_names[number]}, as too many values equal it. Means are of the other places"
+            )
+            study.notes.append(Note("chosen", detail, study.ensemble, variable=index.name))
     return found
 
 

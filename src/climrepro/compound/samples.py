@@ -10,7 +10,7 @@ from climrepro.compound.study import Study, no_value
 from climrepro.core.arrays import Array, weighted_mean
 from climrepro.core.errors import NotAvailable
 from climrepro.core.events.counting import Counts, extremes, in_a_row
-from climrepro.core.events.thresholds import Threshold
+from climrepro.core.events.thresholds import Threshold, side_by_side
 from climrepro.core.grids.masks import Masks
 from climrepro.core.notes import Note, year_ranges
 from climrepro.core.settings import Period
@@ -70,7 +70,7 @@ class YearlySamples(Samples):
         if empty := [name for number, name in enumerate(self.regions) if np.isnan(self.past[0][..., number]).all()]:
             raise no_value(", ".join(empty), study.surface)
         samplers = [[partial(_as_read, values)] for values in self.past]
-        self.thresholds = self.drivers.thresholds(samplers, len(study.members))
+        self.thresholds = self.drivers.thresholds(samplers, len(study.members), self.cells)
 
     def values(self, period: Period) -> list[Array]:
         if period != self.historical and period not in self._latest:
@@ -116,14 +116,7 @@ class DailySamples(Samples):
     @cached_property
     def thresholds(self) -> list[Threshold]:  # type: ignore[override]
         """Of the whole grid, once the historical period has been counted."""
-        return [
-            Threshold(
-                np.concatenate([band.values for band in bands], axis=-1),
-                bands[0].high,
-                takes_ties=None if bands[0].takes_ties is None else np.hstack([band.takes_ties for band in bands]),
-            )
-            for bands in zip(*self._thresholds, strict=True)
-        ]
+        return [side_by_side(bands) for bands in zip(*self._thresholds, strict=True)]
 
     def pieces(self, period: Period) -> Iterator[Piece]:
         axis, past, masks = self.drivers.axis(period), self.drivers.axis(self.historical), self._masks()
@@ -141,7 +134,8 @@ class DailySamples(Samples):
         for number, rows in enumerate(self._bands):
             if number == len(self._thresholds):
                 samplers = [[self.drivers.sampler(driver, member, rows) for member in members] for driver in drivers]
-                self._thresholds.append(self.drivers.thresholds(samplers, len(members), self.study.threads))
+                count = np.atleast_1d(self.study.grid.areas)[rows].size
+                self._thresholds.append(self.drivers.thresholds(samplers, len(members), count, self.study.threads))
             thresholds = self._thresholds[number]
             cells = slice(done, done := done + thresholds[0].values.shape[-1])
             reads = ahead((partial(checked, member, rows) for member in members), self.study.threads)

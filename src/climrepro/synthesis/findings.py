@@ -67,7 +67,7 @@ def _verdict(row: dict[str, str]) -> str:
 
 def _frequency(row: dict[str, str]) -> str:
     years = f", {row['historical']}" if row.get("historical") else ""
-    line = f"{row['event']} in {row['ensemble']}{years}: {_percent(row['mean_frequency'])} over all places"
+    line = f"{row['event']} in {row['ensemble']}{years}: {_percent(row['mean_frequency'])} over all places with a value"
     has_region = row.get("regional_mean") and row.get("region") != "everywhere"
     return f"{line}, {_percent(row['regional_mean'])} in {_place(row)}" if has_region else line
 

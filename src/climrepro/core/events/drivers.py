@@ -1,7 +1,9 @@
 """An event's drivers as fields of indices on one grid, and the steps at which all of them are extreme."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,13 +13,15 @@ from climrepro.core.events.counting import Counts, extremes, in_spells, together
 from climrepro.core.events.definitions import Definition, Driver
 from climrepro.core.events.indices import index_of, warm_season_start
 from climrepro.core.events.tails import tail_size
-from climrepro.core.events.thresholds import LOOSER, Sampler, Threshold, threshold_of
+from climrepro.core.events.thresholds import LOOSER, Sampler, Threshold, side_by_side, threshold_of
 from climrepro.core.fields import Field
 from climrepro.core.settings import ANNUAL, Period
 from climrepro.core.time.axis import Axis, full_axis
 
 # The values of one band of latitudes that are in memory at once: a member's record, and the tail so far.
 BAND_VALUES = 20_000_000
+# Where the tail of a single row has more values than this, its percentiles are found for some cells at a time.
+TAIL_VALUES = 60_000_000
 
 
 class Drivers:
@@ -70,13 +74,19 @@ class Drivers:
     def sampler(self, driver: int, member: int, rows: slice) -> Sampler:
         return lambda axis: self.indices[driver].read_on(axis, member, rows)[None]
 
-    def thresholds(self, samplers: Sequence[Sequence[Sampler]], members: int, threads: int = 1) -> list[Threshold]:
-        """From each driver's samplers, which together read so many members."""
-        axis = self.axis(self.reference)
-        return [
-            threshold_of(driver, index, axis, own, members, threads)
-            for driver, index, own in zip(self.event.drivers, self.indices, samplers, strict=True)
-        ]
+    def thresholds(
+        self, samplers: Sequence[Sequence[Sampler]], members: int, cells: int, threads: int = 1
+    ) -> list[Threshold]:
+        """From each driver's samplers, which together read so many members, each in so many cells."""
+        axis, found = self.axis(self.reference), []
+        for driver, index, own in zip(self.event.drivers, self.indices, samplers, strict=True):
+            groups = min(cells, math.ceil(cells * self._held(driver, members) / TAIL_VALUES))
+            parts = [own]
+            if groups > 1:
+                split = np.array_split(np.arange(cells), groups)
+                parts = [[partial(_of_cells, read, some) for read in own] for some in split]
+            found.append(side_by_side([threshold_of(driver, index, axis, part, members, threads) for part in parts]))
+        return found
 
     def occurrences(self, values: Sequence[Array], thresholds: Sequence[Threshold], axis: Axis) -> Counts:
         """From each driver's values (member, step, cell)."""
@@ -92,3 +102,7 @@ class Drivers:
             return 0
         samples = self.axis(self.reference).keys.size * (driver.calendar_window or 1)
         return tail_size(samples * members, LOOSER * driver.share) + samples * bool(driver.calendar_window)
+
+
+def _of_cells(read: Sampler, cells: Array, axis: Axis) -> Array:
+    return read(axis).take(cells, axis=-1)

@@ -31,4 +31,4 @@ class Record:
 
     def thresholds(self) -> list[Threshold]:
         samplers = [[partial(self.on, driver)] for driver in range(len(self.values))]
-        return self.drivers.thresholds(samplers, 1)
+        return self.drivers.thresholds(samplers, 1, self.values[0].shape[1])

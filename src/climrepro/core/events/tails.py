@@ -1,12 +1,12 @@
 """Exact percentiles of each cell, pooled over members, from only the values in the tail."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from climrepro.core.arrays import Array
 
-_TRANSPOSE_CELLS = 64
+_TRANSPOSE_CELLS, _WORK_VALUES = 64, 4_000_000
 # A percentile means nothing where ties at it cost this share of the extremes.
 MAX_TIE_LOSS = 0.5
 
@@ -19,15 +19,17 @@ def tail_size(total: int, share: float) -> int:
 class Tail:
     """The highest or lowest `share` of each column of blocks (sample, cell), which hold at most `total` samples.
 
-    Memory holds one block and the tail, however many blocks there are.
+    Blocks wait until they are as long as the tail, so that time grows only with their number, and memory with the tail.
     """
 
     def __init__(self, blocks: Iterable[Array], total: int, share: float, high: bool) -> None:
         tail: Array | None = None
         self._count: Array = np.zeros((), int)
-        for block in blocks:
-            tail, valid = _merge(tail, block, tail_size(total, share), high)
+        size = tail_size(total, share)
+        for batch in _batches(blocks, size):
+            tail, valid = _merge(tail, batch, size, high)
             self._count = self._count + valid
+            batch.clear()  # Before the next are read.
         assert tail is not None
         self._sign, self._values = -1 if high else 1, np.negative(tail, out=tail) if high else tail
         self._values.sort(axis=1)
@@ -53,22 +55,32 @@ class Tail:
         return np.round(share * np.maximum(self._count - 1, 0), 9)
 
 
-def _merge(tail: Array | None, block: Array, size: int, high: bool) -> tuple[Array, Array]:
-    """The `size` most extreme of each cell as (cell, value), and the number of the block's values in each."""
+def _batches(blocks: Iterable[Array], size: int) -> Iterator[list[Array]]:
+    batch: list[Array] = []
+    for block in blocks:
+        batch.append(block)
+        if sum(map(len, batch)) >= size:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def _merge(tail: Array | None, blocks: list[Array], size: int, high: bool) -> tuple[Array, Array]:
+    """The `size` most extreme of each cell as (cell, value), and the number of the blocks' values in each."""
     held = 0 if tail is None else tail.shape[1]
-    samples, cells = block.shape
+    samples, cells, dtype = sum(map(len, blocks)), blocks[0].shape[1], blocks[0].dtype
     size = min(size, held + samples)
-    merged, valid = np.empty((cells, size), block.dtype), np.full(cells, samples)
-    work = np.empty((_TRANSPOSE_CELLS, held + samples), block.dtype)
-    for start in range(0, cells, _TRANSPOSE_CELLS):
-        some = slice(start, min(cells, start + _TRANSPOSE_CELLS))
-        rows, piece = work[: some.stop - start], block[:, some].copy()
+    merged, valid = np.empty((cells, size), dtype) if tail is None else tail, np.full(cells, samples)
+    work = np.empty((min(cells, _TRANSPOSE_CELLS, 1 + _WORK_VALUES // (held + samples)), held + samples), dtype)
+    for start in range(0, cells, len(work)):
+        some = slice(start, min(cells, start + len(work)))
+        rows, piece = work[: some.stop - start], np.concatenate([block[:, some] for block in blocks])
         if np.isnan(piece.min()):
             valid[some] -= (missing := np.isnan(piece)).sum(axis=0)
             piece[missing] = -np.inf if high else np.inf
         rows[:, held:] = piece.T
-        if tail is not None:
-            rows[:, :held] = tail[some]
+        rows[:, :held] = merged[some, :held]
         rows.partition(-size if high else size - 1, axis=1)
         merged[some] = rows[:, -size:] if high else rows[:, :size]
     return merged, valid

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -32,6 +32,8 @@ class Threshold(NamedTuple):
     nearby: tuple[Array, ...] = ()
     # Where the percentile of daily rain is that of a dry day, so that all such days count.
     takes_ties: Array | None = None
+    # Where other ties leave a cell without its percentile.
+    lost_to_ties: Array | None = None
 
     def exceeded(self, samples: Array, values: Array | None = None) -> Array:
         values = self.values if values is None else values
@@ -46,6 +48,20 @@ class Threshold(NamedTuple):
 
     def of_cells(self, cells: slice) -> Self:
         return self._replace(values=self.values[..., cells], nearby=tuple(v[..., cells] for v in self.nearby))
+
+
+def side_by_side(parts: Sequence[Threshold]) -> Threshold:
+    """One threshold from those of neighbouring groups of cells."""
+
+    def joined(arrays: Sequence[Any]) -> Any:
+        return None if arrays[0] is None else np.concatenate(arrays, axis=-1)
+
+    if len(parts) == 1:
+        return parts[0]
+    values, high, nearby, takes_ties, lost = zip(*parts, strict=True)
+    return Threshold(
+        joined(values), high[0], tuple(map(joined, zip(*nearby, strict=True))), joined(takes_ties), joined(lost)
+    )
 
 
 def threshold_of(
@@ -76,8 +92,11 @@ def threshold_of(
     if not driver.calendar_window:
         return found
     values, *nearby = (windows.by_date(values) for values in (found.values, *found.nearby))
-    ties = None if found.takes_ties is None else np.logical_or.reduce(windows.by_date(found.takes_ties))
-    return Threshold(values, driver.high, tuple(nearby), ties)
+    taken, lost = (
+        None if ties is None else np.logical_or.reduce(windows.by_date(ties))
+        for ties in (found.takes_ties, found.lost_to_ties)
+    )
+    return Threshold(values, driver.high, tuple(nearby), taken, lost)
 
 
 def pooled_threshold(blocks: Iterable[Array], total: int, share: float, high: bool, rain: bool = False) -> Threshold:
@@ -89,7 +108,7 @@ def pooled_threshold(blocks: Iterable[Array], total: int, share: float, high: bo
     values, tied = tail.percentile(share), tail.is_tied(share)
     nearby = [tail.percentile(factor * share) for factor in (LOOSER, STRICTER)]
     if high or not rain:
-        return Threshold(np.where(tied, np.nan, values), high, tuple(nearby))
+        return Threshold(np.where(tied, np.nan, values), high, tuple(nearby), lost_to_ties=tied & ~np.isnan(values))
     tied = (tied | (values == 0)) & ~np.isnan(values)
     just_above = np.nextafter(values, np.array(np.inf, values.dtype))
     values, *nearby = (np.where(tied, just_above, each) for each in (values, *nearby))
