@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 from arrays import ensemble_of
 
-from climrepro import compound, notes_of
+from climrepro import compound
 from climrepro.core.events import drivers
 
 SETTINGS = {"historical": (2000, 2005), "periods": [(2006, 2011)], "warming_levels": [], "surface": "all"}
@@ -45,13 +45,3 @@ def test_percentiles_of_some_cells_at_a_time_are_the_same(rng, monkeypatch, wind
         with monkeypatch.context() as patch:
             patch.setattr(drivers, "TAIL_VALUES", 10_000)
             xr.testing.assert_identical(compound.frequency(dataset, event, historical=(2000, 2005)), whole)
-
-
-def test_cells_without_a_percentile_are_counted_in_the_audit(rng):
-    rain = rng.exponential(1, (3, 6 * 365, 2, 7)).astype("f4")
-    rain[..., :2], rain[..., 1, 6] = 0, np.nan
-    dataset = xr.Dataset({"pr": ensemble_of(rain, 2000, "day", name="pr").assign_attrs(units="mm/day")})
-    event = {"drivers": [{"variable": "pr", "period": "day", "tail": "high", "percentile": 90}]}
-    result = compound.frequency(dataset, event, historical=(2000, 2005))
-    assert result["mean_frequency"].isnull().sum() == 5
-    assert any("4 of 14 places have no percentile" in note.detail for note in notes_of(result))

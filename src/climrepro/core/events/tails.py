@@ -46,10 +46,14 @@ class Tail:
         values = np.where((fraction > 0) & (far > near) & (values == near), np.nextafter(near, far), values)
         return np.where(self._count > 0, self._sign * values, np.nan)
 
-    def is_tied(self, share: float) -> Array:
-        """Where so many values equal that percentile that too few lie beyond it."""
+    def is_tied(self, share: float, dates: int = 1) -> Array:
+        """The cells where so many values equal that percentile that too few lie beyond it.
+
+        If the columns are (date, cell), each cell is judged over all of its `dates`.
+        """
         beyond = (self._values < self._sign * self.percentile(share)[:, None]).sum(axis=1)
-        return beyond < (1 - MAX_TIE_LOSS) * np.maximum(np.ceil(self._position(share)), 1)
+        found, expected = (each.reshape(dates, -1).sum(axis=0) for each in (beyond, np.ceil(self._position(share))))
+        return found < (1 - MAX_TIE_LOSS) * np.maximum(expected, 1)
 
     def _position(self, share: float) -> Array:
         return np.round(share * np.maximum(self._count - 1, 0), 9)

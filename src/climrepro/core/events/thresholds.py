@@ -1,6 +1,6 @@
 """A driver's threshold in each cell: a fixed amount, or a percentile of all days, of wet days or of a calendar day."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -72,47 +72,58 @@ def threshold_of(
         value, rounding = in_units_of(driver.fixed, index.units, driver, bool(index.anomaly), index.attrs["made_of"])
         cells = samplers[0](Axis(axis.step, axis.keys[:1], axis.calendar))[0, 0]
         return Threshold(np.full_like(cells, value + rounding if driver.high else value - rounding), driver.high)
-    blocks: Iterable[Array]
-    if driver.calendar_window:
-        windows = _Windows(axis, driver.calendar_window)
-        blocks, total = (
-            map(windows.gathered, ahead((partial(read, windows.axis) for read in samplers), threads)),
-            members * windows.size,
-        )
-    else:
-        blocks, total = (
-            map(_pooled, ahead((partial(read, axis) for read in samplers), threads)),
-            members * axis.keys.size,
-        )
+    is_rain = driver.period == "day" and (index.name == "pr" or bool(mm_per_day(index.name, index.units)))
+    windows = _Windows(axis, driver.calendar_window) if driver.calendar_window else None
+    reads = ahead((partial(read, windows.axis if windows else axis) for read in samplers), threads)
+    blocks: Iterable[Array] = map(windows.gathered if windows else _pooled, reads)
+    total, dates = (members * windows.size, windows.dates.size) if windows else (members * axis.keys.size, 1)
     if driver.wet_days:
         value, rounding = in_units_of(driver.wet_days, index.units, driver)
-        blocks = (np.where(block >= value - rounding, block, np.nan) for block in blocks)
-    is_rain = index.name == "pr" or bool(mm_per_day(index.name, index.units))
-    found = pooled_threshold(blocks, total, driver.share, driver.high, is_rain and driver.period == "day")
-    if not driver.calendar_window:
+        blocks = wet_days = _WetDays(blocks, value - rounding)
+    found = pooled_threshold(blocks, total, driver.share, driver.high, is_rain, dates)
+    if not windows:
         return found
-    values, *nearby = (windows.by_date(values) for values in (found.values, *found.nearby))
-    taken, lost = (
-        None if ties is None else np.logical_or.reduce(windows.by_date(ties))
-        for ties in (found.takes_ties, found.lost_to_ties)
-    )
-    return Threshold(values, driver.high, tuple(nearby), taken, lost)
+    limits = [found.values, *found.nearby]
+    if driver.wet_days:
+        # On a date that was always dry, any wet day is extreme. Without a threshold its days would not count at all.
+        kept = np.tile(~np.isnan(found.values).reshape(dates, -1).all(axis=0), dates)
+        always_dry = wet_days.seen & kept & np.isnan(found.values)
+        limits = [np.where(always_dry, wet_days.least, values) for values in limits]
+    values, *nearby = map(windows.by_date, limits)
+    taken = None if found.takes_ties is None else np.logical_or.reduce(windows.by_date(found.takes_ties))
+    return Threshold(values, driver.high, tuple(nearby), taken, found.lost_to_ties)
 
 
-def pooled_threshold(blocks: Iterable[Array], total: int, share: float, high: bool, rain: bool = False) -> Threshold:
-    """The percentile of each column over blocks (sample, cell) of at most `total` samples in all.
+def pooled_threshold(
+    blocks: Iterable[Array], total: int, share: float, high: bool, rain: bool = False, dates: int = 1
+) -> Threshold:
+    """The percentile of each column over blocks (sample, column) of at most `total` samples in all.
 
-    Where ties spoil it there is none, unless they are the dry days of daily `rain`. Those all count.
+    The columns are (date, cell). A cell that ties spoil has no percentile on any date, since a frequency of only its
+    other dates would be too high. The dry days of daily `rain` spoil nothing: they all count.
     """
     tail = Tail(blocks, total, LOOSER * share, high)
-    values, tied = tail.percentile(share), tail.is_tied(share)
-    nearby = [tail.percentile(factor * share) for factor in (LOOSER, STRICTER)]
+    values, *nearby = (tail.percentile(factor * share) for factor in (1, LOOSER, STRICTER))
     if high or not rain:
-        return Threshold(np.where(tied, np.nan, values), high, tuple(nearby), lost_to_ties=tied & ~np.isnan(values))
-    tied = (tied | (values == 0)) & ~np.isnan(values)
+        lost = tail.is_tied(share, dates) & ~np.isnan(values).reshape(dates, -1).all(axis=0)
+        return Threshold(np.where(np.tile(lost, dates), np.nan, values), high, tuple(nearby), lost_to_ties=lost)
+    tied = (tail.is_tied(share) | (values == 0)) & ~np.isnan(values)
     just_above = np.nextafter(values, np.array(np.inf, values.dtype))
     values, *nearby = (np.where(tied, just_above, each) for each in (values, *nearby))
     return Threshold(values, high, tuple(nearby), tied)
+
+
+class _WetDays:
+    """Blocks without their days below `least`. `seen` marks the columns that had any value, wet or dry."""
+
+    def __init__(self, blocks: Iterable[Array], least: float) -> None:
+        self._blocks, self.least = blocks, least
+        self.seen: Array = np.array(False)
+
+    def __iter__(self) -> Iterator[Array]:
+        for block in self._blocks:
+            self.seen = self.seen | ~np.isnan(block).all(axis=0)
+            yield np.where(block >= self.least, block, np.nan)
 
 
 def _pooled(values: Array) -> Array:
@@ -127,10 +138,10 @@ class _Windows:
         years, dates = np.divmod(season.keys, _DATES)
         # 29 February is too rare for a percentile of its own.
         usual = (dates != _FEBRUARY_28 + 1) | (season.calendar == "360_day")
-        self._dates = np.unique(dates[usual])
-        centres = np.full((np.ptp(years) + 1, self._dates.size), -width)
+        self.dates = np.unique(dates[usual])
+        centres = np.full((np.ptp(years) + 1, self.dates.size), -width)
         places = np.searchsorted(self.axis.keys, season.keys[usual])
-        centres[years[usual] - years[0], np.searchsorted(self._dates, dates[usual])] = places
+        centres[years[usual] - years[0], np.searchsorted(self.dates, dates[usual])] = places
         self._steps = np.concatenate([centres + offset for offset in range(-(width // 2), width // 2 + 1)])
         self.size = len(self._steps)
 
@@ -142,5 +153,5 @@ class _Windows:
 
     def by_date(self, columns: Array) -> Array:
         """As (date, cell) for the dates of any calendar. One that this calendar lacks follows the day before it."""
-        before = np.searchsorted(self._dates, np.arange(_DATES), "right") - 1
-        return columns.reshape(self._dates.size, -1)[before]
+        before = np.searchsorted(self.dates, np.arange(_DATES), "right") - 1
+        return columns.reshape(self.dates.size, -1)[before]
