@@ -81,6 +81,26 @@ def test_the_library_agrees_from_arrays(folder, expected):
         assert miss(expected, name, "MOCK-G", constraints.predictor(name, fields, paper_boxes=True)) < LIMITS[name]
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_zha_from_opened_files_agrees_or_is_refused(folder, expected, model):
+    def opened(variable, **keys):
+        return climrepro.open_ensemble(next(folder.glob(f"CMIP6/{variable}_*{model}*")), variable, **keys)
+
+    def zha(**keys):
+        return constraints.predictor("ZHA", air | {"tos": opened("tos", **keys)}, paper_boxes=True)
+
+    air = {"cl": opened("cl", levels="low cloud"), "wap": opened("wap", levels=[500])}
+    assert miss(expected, "ZHA", model, zha(grid=2, interpolate=True)) < 0.2
+    if model == "MOCK-R":  # Its ocean grid is regular.
+        assert miss(expected, "ZHA", model, zha()) < 0.2
+        return
+    for keys in ({}, {"grid": 2}):
+        with pytest.raises(climrepro.DataError, match=r"tos was averaged .* `grid=2, interpolate=True`"):
+            zha(**keys)
+    with pytest.raises(climrepro.ConfigError, match="interpolate: give the degrees"):
+        zha(interpolate=True)
+
+
 def cmip_like_grids():
     """Gaussian grids, those with rows on the poles, and those whose cells start at the poles."""
     for rows in (64, 96, 128, 160):

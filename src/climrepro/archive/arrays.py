@@ -40,6 +40,8 @@ def stack_members(
     attributes = variable_attributes(first.name, first.units, first.anomaly) | origin.origin()
     attributes |= {"ensemble": name, "model": first.attrs["model"], "anomaly": int(first.anomaly)}
     attributes |= {"season": first.attrs["season"]} if first.attrs["season"] else {}
+    if any(file.attrs["averaged_from_curvilinear"] for file in files):
+        attributes["averaged_from_curvilinear"] = 1
     places = {source: number for number, source in enumerate(dict.fromkeys(origin.inputs))}
     owned = {file.attrs["member"]: [places[source] for source in json.loads(file.attrs["inputs"])] for file in files}
     attributes["member_inputs"] = json.dumps(owned)

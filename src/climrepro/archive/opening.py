@@ -18,10 +18,10 @@ from climrepro.archive.reduce.cache import open_cached
 from climrepro.archive.reduce.filling import fill_cache
 from climrepro.archive.settings import Dataset, Product
 from climrepro.core.addresses import forget_query
-from climrepro.core.errors import DataError
+from climrepro.core.errors import ConfigError, DataError
 from climrepro.core.fingerprints import code_hash
 from climrepro.core.notes import listed
-from climrepro.core.requests import Request
+from climrepro.core.requests import ALL_NEIGHBOURS, Request
 from climrepro.core.settings import Years, checked
 
 Files = str | Path | Sequence[str | Path]
@@ -31,6 +31,7 @@ _ALL_YEARS = (0, 20_000)
 class _Opening(Dataset):
     years: Years | None = None
     grid: float | Literal["mean"] | None = Field(None, union_mode="left_to_right")
+    interpolate: bool = False
     step: Literal["day", "month", "year", "fixed"] | None = None
     levels: list[float] | Literal["all", "low cloud"] | None = None
     name: str | None = None
@@ -52,6 +53,8 @@ def open_ensemble(files: Files = (), variable: str = "tas", **keys: Any) -> xr.D
         Cut to the whole years that the members have. By default all of those.
     grid : float or "mean", optional
         Regrid conservatively to cells of this many degrees, or take the global mean.
+    interpolate : bool, optional
+        Interpolate bilinearly to the centres of `grid` instead. A cell that leans on a missing one is missing.
     step : {"day", "month", "year", "fixed"}, optional
         Take means over this step. By default months where the files hold those, else the files' own step.
     levels : list of float, "all" or "low cloud", optional
@@ -97,6 +100,8 @@ def _open(files: Files, variable: str, keys: dict[str, Any], observed: bool) -> 
     for place in (*patterns, catalog or ""):
         forget_query(place)
     given = checked(_Opening, keys | {"files": patterns, "catalog": catalog})
+    if given.interpolate and given.grid in (None, "mean"):
+        raise ConfigError("interpolate: give the degrees of the grid as well, such as `grid=2`.")
     require_files("files", given.files)
     title = given.name or given.catalog or given.files[0]
     catalogue = build_catalogue(title, given, given.products, wanted=Wanted(frozenset({variable})))
@@ -139,4 +144,6 @@ def _request(model: Holdings, variable: str, given: _Opening, observed: bool) ->
         return request._replace(space="mean")
     if given.grid is not None and not 0.25 <= given.grid <= 60:
         raise DataError(f"grid: give degrees from 0.25 to 60, not {given.grid:g}.")
+    if given.interpolate:
+        return request._replace(space="pointwise", grid=given.grid, min_valid_share=ALL_NEIGHBOURS)
     return request._replace(space="conservative", grid=given.grid) if given.grid else request

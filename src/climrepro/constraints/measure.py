@@ -58,8 +58,8 @@ def predictor(
     fields : xarray.Dataset or mapping of DataArray
         One run's monthly variables under their CMIP names, with `units`, along `time`, `lat`, `lon` and, where
         needed, `plev`. `sftlf` gives the ocean, else Natural Earth does. ZHA's `tos` may be on its curvilinear grid,
-        with two-dimensional `lat` and `lon` or `latitude` and `longitude`. Of a list of these, each fills the gaps of
-        those before it.
+        with two-dimensional `lat` and `lon` or `latitude` and `longitude`, or from `open_ensemble` with `grid=2` and
+        `interpolate=True`. Of a list of these, each fills the gaps of those before it.
     observed : same kinds, optional
         The observed fields, for SU, TIH and TII, which measure a bias.
     years : (int, int), optional
@@ -185,6 +185,11 @@ def _field(source: Variables, request: Request) -> Field:
     array = source[request.variable]
     if request.space != "pointwise" or not isinstance(array, xr.DataArray):
         return field_of(source, request.variable)
+    if array.attrs.get("averaged_from_curvilinear"):
+        raise DataError(
+            f"{request.variable} was averaged from its curvilinear grid when it was opened, which blurs the coast and "
+            f"would change the predictor. Open it with `grid={request.grid:g}, interpolate=True`."
+        )
     where = {str(name).removeprefix("nav_")[:3]: values for name, values in array.coords.items() if values.ndim == 2}
     if not {"lat", "lon"} <= where.keys():
         return field_of(source, request.variable)

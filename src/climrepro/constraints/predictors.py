@@ -10,7 +10,7 @@ from climrepro.constraints.boxes import Limits
 from climrepro.constraints.fields import Fields, mean_where, slope
 from climrepro.core.arrays import Array, weighted_mean
 from climrepro.core.errors import NotAvailable
-from climrepro.core.requests import Request
+from climrepro.core.requests import ALL_NEIGHBOURS, Request
 from climrepro.core.time.means import without_cycle
 from climrepro.core.time.trends import linear_trend
 
@@ -202,7 +202,7 @@ def vol(data: Fields) -> float:
     (1980, 2004),
     monthly("cl", levels="low cloud", space="bilinear", grid=2.0),
     monthly("wap", 500, space="bilinear", grid=2.0),
-    monthly("tos", space="pointwise", grid=2.0, min_valid_share=0.99),
+    monthly("tos", space="pointwise", grid=2.0, min_valid_share=ALL_NEIGHBOURS),
 )
 def zha(data: Fields) -> float:
     """Zhai et al. (2015): over subsiding subtropical ocean, averaged over the two hemispheres."""

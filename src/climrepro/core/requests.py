@@ -6,6 +6,8 @@ from climrepro.core.grids.grid import Grid, global_grid
 
 # A mesh is regridded conservatively, except that `pointwise` is bilinear from a curvilinear grid too.
 Space = Literal["native", "mean", "conservative", "bilinear", "pointwise", "nearest"]
+# The `min_valid_share` of a point that may lean on no missing neighbour, such as land. The rest allows for rounding.
+ALL_NEIGHBOURS = 0.99
 
 
 class Request(NamedTuple):

@@ -21,7 +21,7 @@ from climrepro.core.arrays import Array
 from climrepro.core.errors import DataError, MachineError
 from climrepro.core.files import atomic
 from climrepro.core.grids.pressure import at_levels, low_cloud
-from climrepro.core.grids.spatial import spatial_choices, spatial_step
+from climrepro.core.grids.spatial import averages_curvilinear, spatial_choices, spatial_step
 from climrepro.core.notes import Note
 from climrepro.core.provenance import SYNTHETIC, Provenance
 from climrepro.core.quantities import SOIL_MOISTURE, variable_attributes
@@ -221,6 +221,7 @@ def _attributes(task: Task, records: list[Record]) -> dict[str, object]:
         "member": task.member,
         "anomaly": int(record.anomaly),
         "season": " ".join(map(str, record.first.season)),
+        "averaged_from_curvilinear": int(averages_curvilinear(record.grid, task.request)),
         "source_attributes": json.dumps(record.first.attributes),
         "tracking_ids": json.dumps(_tracking_ids(task, records)),
     }

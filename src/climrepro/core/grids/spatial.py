@@ -53,6 +53,11 @@ def spatial_choices(source: Grid, request: Request) -> list[str]:
     return choices
 
 
+def averages_curvilinear(source: Grid, request: Request) -> bool:
+    """Whether `spatial_step` averages a mesh that could be interpolated. Its values at points are then lost."""
+    return source.kind == "mesh" and interpolates(source, "pointwise") and request.space not in ("pointwise", "mean")
+
+
 def _regridding(source: Grid, target: Grid, request: Request, areas: Array | None) -> Spatial:
     assert request.space != "mean"
     method = "conservative" if request.space == "native" else request.space
