@@ -108,10 +108,12 @@ class Driver(Index):
     lag_years: int = Field(0, ge=0, le=10)
     """A season or a year is taken this many years earlier."""
 
-    @field_validator("wet_days", mode="before")
+    @field_validator("wet_days", mode="before", json_schema_input_type=bool | str | None)
     @classmethod
     def _usual_wet_day(cls, value: Any) -> Any:
-        return ("1 mm/day" if value else None) if isinstance(value, bool) else value
+        # A config's values arrive as they were typed.
+        word = str(value).lower()
+        return "1 mm/day" if word in ("true", "yes", "on") else None if word in ("false", "no", "off") else value
 
     @model_validator(mode="after")
     def _has_one_threshold(self) -> Self:
