@@ -10,6 +10,7 @@ import xarray as xr
 from xarray.core import indexing
 
 from climrepro.archive.reduce.cache import CacheFile
+from climrepro.archive.reduce.constants import unlike_cells
 from climrepro.core.arrays import Array
 from climrepro.core.coordinates import array_coordinates, dates_of
 from climrepro.core.errors import DataError
@@ -37,6 +38,9 @@ def stack_members(
     if calendars := {file.axis.calendar for file in files} - {axis.calendar}:
         detail = f"months have their length in the calendar {axis.calendar}, also in members with {min(calendars)}"
         origin.notes.append(Note("chosen", detail, name, variable=first.name))
+    if (unlike := unlike_cells(name, files)) is not None:
+        detail = f"{unlike.sum()} cells that never change in some members were masked in all"
+        origin.notes.append(Note("repaired", detail, dataset or name, variable=first.name))
     attributes = variable_attributes(first.name, first.units, first.anomaly) | origin.origin()
     attributes |= {"ensemble": name, "model": first.attrs["model"], "anomaly": int(first.anomaly)}
     attributes |= {"season": first.attrs["season"]} if first.attrs["season"] else {}
@@ -45,7 +49,7 @@ def stack_members(
     places = {source: number for number, source in enumerate(dict.fromkeys(origin.inputs))}
     owned = {file.attrs["member"]: [places[source] for source in json.loads(file.attrs["inputs"])] for file in files}
     attributes["member_inputs"] = json.dumps(owned)
-    values = _Selection(_Members(files, axis, keep))
+    values = _Selection(_Members(files, axis, unlike, keep))
     variable = xr.Variable((*coordinates, *first.grid.dims), values, attributes)
     return xr.DataArray(variable, coordinates | array_coordinates(first.grid), name=first.name)
 
@@ -80,8 +84,8 @@ class _Selection(_PickledAsValues, indexing.LazilyIndexedArray):
 
 
 class _Members(xr.backends.BackendArray):
-    def __init__(self, files: Sequence[CacheFile], axis: Axis, keep: object) -> None:
-        self._files, self._axis, self._keep = files, axis, keep
+    def __init__(self, files: Sequence[CacheFile], axis: Axis, masked: Array | None, keep: object) -> None:
+        self._files, self._axis, self._masked, self._keep = files, axis, masked, keep
         first, self.token = files[0], uuid4().hex
         steps, levels = [axis.keys.size] * (axis.step != "fixed"), [] if first.levels is None else [first.levels.size]
         self.shape = (len(files), *steps, *levels, *first.grid.shape)
@@ -99,6 +103,10 @@ class _Members(xr.backends.BackendArray):
         return values
 
     def _of_member(self, file: CacheFile, key: tuple[Any, ...]) -> Array:
+        values = self._on_axis(file, key)
+        return values if self._masked is None else np.where(self._masked[key[-self._masked.ndim :]], np.nan, values)
+
+    def _on_axis(self, file: CacheFile, key: tuple[Any, ...]) -> Array:
         if file.axis.keys.size == self._axis.keys.size:
             return np.asarray(file.read(*key))
         # The members of an observational product may end in different months.

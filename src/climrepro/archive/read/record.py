@@ -19,7 +19,7 @@ from climrepro.archive.read.header import blaming
 from climrepro.archive.read.netcdf import open_netcdf
 from climrepro.archive.read.source import Source, Vertical, Volume
 from climrepro.archive.read.tables import open_table
-from climrepro.archive.read.values import Cleaner, is_sentinel
+from climrepro.archive.read.values import CONSTANT_FILLS, Cleaner, is_sentinel
 from climrepro.archive.stores.objects import listing_of
 from climrepro.archive.suffixes import is_fetched
 from climrepro.core.arrays import Array
@@ -27,7 +27,7 @@ from climrepro.core.errors import DataError, NotAvailable
 from climrepro.core.grids.grid import Grid
 from climrepro.core.grids.pressure import levels_around
 from climrepro.core.notes import Note, year_ranges
-from climrepro.core.quantities import QUANTITIES, SOIL_MOISTURE
+from climrepro.core.quantities import QUANTITIES
 from climrepro.core.requests import Request
 from climrepro.core.time.axis import KEYS_PER_YEAR, Axis, full_axis, label, steps_a_day
 from climrepro.core.units import conversion
@@ -255,11 +255,7 @@ class Record:
             and spelling_of(part, source, self._vocabulary).accumulated
         ):
             _refuse_running_totals(source)
-        if variable in ("tos", *SOIL_MOISTURE) and steps_a_day(source.axis.step):
-            # Soil and sea ice can stand still for weeks, so constancy is judged on steps far apart.
-            apart = np.unique(np.linspace(0, source.axis.keys.size - 1, 24).astype(int))
-            block = np.concatenate([source.read(step, step + 1, levels) for step in apart])
-        elif variable in ("tos", *SOIL_MOISTURE):
+        if variable in CONSTANT_FILLS:
             block = source.read(0, min(24, source.axis.keys.size), levels)
         elif source.grid.kind in ("regular", "mesh") and not claim.observed:
             block = block[: max(1, _SAMPLE_VALUES // block[0].size)]

@@ -31,6 +31,8 @@ SENTINELS = (
     -32767.0,
     -32768.0,
 )
+# The variables in which a constant may stand for land, sea or ice.
+CONSTANT_FILLS = ("tos", *SOIL_MOISTURE)
 _UDUNITS_MONTH = 365.242198781 / 12
 _ANY = Quantity("", -1e19, 1e19)
 
@@ -49,9 +51,11 @@ class Cleaner:
         values[(np.abs(values) > HUGE) | is_sentinel(values)] = np.nan
         if not (seen := not np.isnan(values).all()):
             values = np.full_like(values, (self._quantity.low + self._quantity.high) / 2)
-        self._constant = self._constant_fill(values)
-        if self._constant is not None:
-            values[:, self._constant] = np.nan
+        first, constant = values[0].copy(), np.zeros(values.shape[1:], bool)
+        if source.grid.kind != "series" and claim.variable in CONSTANT_FILLS:
+            constant = constant_fill(claim.variable, values, len(values))
+            constant &= not constant.all()
+            values[:, constant] = np.nan
         self.anomaly = anomaly
         if anomaly and self._quantity.units == "K" and seen and np.nanmedian(np.abs(values)) > KELVIN_SIZE:
             raise DataError(
@@ -65,6 +69,12 @@ class Cleaner:
         if self.anomaly:
             self._quantity = ANOMALY if self._quantity.units == "K" else _ANY
         self._check_scale(values * self._scale + self._offset)
+        # A sample is enough only for an impossible constant. Ingest judges the others by the whole record.
+        first = first * self._scale + self._offset
+        constant &= (first < self._quantity.low) | (first > self._quantity.high)
+        self._constant = constant if constant.any() else None
+        if self._constant is not None:
+            self.repairs[f"{constant.sum()} cells that hold an impossible constant were masked"] = None
         period = calendar_unit(self._stated or "") if claim.variable in QUANTITIES else ""
         self._period = period == source.axis.step or (period, source.axis.step) == ("month", "year")
 
@@ -176,20 +186,6 @@ class Cleaner:
         first, last = (label(self._source.axis.step, key) for key in (keys[0], keys[-1]))
         return first if len(keys) == 1 else f"{len(keys)} steps from {first} to {last}"
 
-    def _constant_fill(self, values: Array) -> Array | None:
-        """Cells that hold a constant in place of a fill value: land under `tos`, sea and ice under soil."""
-        if self._source.grid.kind == "series" or self._claim.variable not in ("tos", *SOIL_MOISTURE):
-            return None
-        constant = (values == values[0]).all(axis=0)
-        if self._claim.variable == "tos":
-            constant &= np.isclose(values[0], 0, atol=1e-4) | np.isclose(values[0], 273.15, rtol=0, atol=1e-4)
-        elif len(values) < 12:
-            constant &= values[0] == 0
-        if not constant.any() or constant.all():
-            return None
-        self.repairs[f"{constant.sum()} cells that never change were masked"] = None
-        return constant
-
     def _conversion(self, values: Array) -> tuple[float, float]:
         quantity, variable, stated = self._quantity, self._claim.variable, self._stated
         if quantity is _ANY:
@@ -237,6 +233,14 @@ class Cleaner:
                     f"{limits[1]:.2g}: its scale or sign is wrong. State the true units as "
                     f"`units: {{{variable}: ...}}` for the dataset, or exclude it."
                 )
+
+
+def constant_fill(variable: str, values: Array, steps: int) -> Array:
+    """The cells whose values, which are some of `steps` in all, may be a constant in place of a fill value."""
+    constant = (values == values[0]).all(axis=0)
+    if variable == "tos":
+        return constant & (np.isclose(values[0], 0, atol=1e-4) | np.isclose(values[0], 273.15, rtol=0, atol=1e-4))
+    return constant if steps >= 12 else constant & (values[0] == 0)
 
 
 def is_sentinel(values: Array) -> Array:

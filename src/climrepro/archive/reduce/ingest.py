@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
@@ -15,7 +16,9 @@ from climrepro.archive.products import Vocabulary
 from climrepro.archive.read.header import blaming
 from climrepro.archive.read.record import Record, open_part
 from climrepro.archive.read.source import Volume
+from climrepro.archive.read.values import CONSTANT_FILLS
 from climrepro.archive.reduce.cache import CacheWriter
+from climrepro.archive.reduce.constants import Constants
 from climrepro.archive.reduce.levels import needed_levels, pressures
 from climrepro.core.arrays import Array
 from climrepro.core.errors import DataError, MachineError
@@ -41,8 +44,8 @@ class _Product:
     def __init__(self, task: Task, record: Record, path: Path, compress: bool) -> None:
         self.task, request = task, task.request
         years = record.axis.years
-        self._used = (request.step == "fixed") | ((years >= request.years[0]) & (years <= request.years[1]))
-        if not self._used.any():
+        self.used = (request.step == "fixed") | ((years >= request.years[0]) & (years <= request.years[1]))
+        if not self.used.any():
             raise DataError(f"it holds nothing of {request.years[0]}-{request.years[1]}. Change the years.")
         if record.first.season and request.step != "month":
             raise DataError(
@@ -50,7 +53,7 @@ class _Product:
             )
         self._taken = 0
         self._time = LongerSteps(
-            Axis(record.axis.step, record.axis.keys[self._used], record.axis.calendar), request.step
+            Axis(record.axis.step, record.axis.keys[self.used], record.axis.calendar), request.step
         )
         self._space, grid = spatial_step(
             record.grid, request, lambda: _areas(task, record), task.reading.partial_coverage
@@ -60,14 +63,17 @@ class _Product:
             self.level_range[1] - self.level_range[0] if self.level_range else 1
         )
         self.writer = CacheWriter(path, request.variable, self._time.axis, grid, levels, room if compress else math.inf)
+        self.constants, self._is_field = Constants(request.variable, self.used.sum()), bool(grid.shape)
 
     def wants(self, block: slice) -> bool:
-        return bool(self._used[block].any())
+        return bool(self.used[block].any())
 
     def add(self, block: slice, values: Array, pressure: Array | None, complete: bool) -> None:
-        if not (used := self._used[block]).all():
+        if not (used := self.used[block]).all():
             values = values[used]
             pressure = pressure[used] if pressure is not None and pressure.ndim > 1 else pressure
+        if self.constants.cells is not None:
+            values, complete = np.where(self.constants.cells, np.nan, values), False
         wanted = self.task.request.levels
         if pressure is not None and wanted != "all":
             complete = complete and pressure.ndim == 1
@@ -80,9 +86,17 @@ class _Product:
         self.writer.append(self._time.add(self._taken, self._space(values, complete)))
         self._taken += len(values)
 
+    def constant_share(self) -> Array | None:
+        """How much of each cell of the result was masked for never changing."""
+        cells, first = self.constants.cells, self.constants.first
+        if cells is None or first is None or not self._is_field or self.task.request.levels:
+            return None
+        masked = np.where(np.isnan(first), np.nan, cells)
+        return self._space(masked if self.level_range else masked[None], False)[0]
+
 
 def ingest(tasks: list[Task], paths: list[Path], compress: bool = True) -> None:
-    """Make the cache files of tasks that share a member and a variable, reading each raw step once."""
+    """Make the cache files of tasks that share a member and a variable, reading the raw steps for all at once."""
     parts = list(dict.fromkeys(part for task in tasks for part in task.parts))
     with ExitStack() as stack:
         records = _records(tasks, parts, stack)
@@ -99,6 +113,8 @@ def ingest(tasks: list[Task], paths: list[Path], compress: bool = True) -> None:
                 stack.callback(products[-1].writer.close)
         for each, task in itertools.product(records, tasks):
             each.expect(task.request)
+        if tasks[0].request.variable in CONSTANT_FILLS and record.grid.kind != "series":
+            _find_constants(records, products)
         _stream(records, products)
         if changed := [part.path for part in parts if not is_unchanged(*part[:3])]:
             raise MachineError(changed[0], "used", "it has changed since the run began")
@@ -107,7 +123,7 @@ def ingest(tasks: list[Task], paths: list[Path], compress: bool = True) -> None:
             described = variable_attributes(request.variable, record.units, record.anomaly)
             if request.levels == "low cloud":
                 described["long_name"] = "cloud cover below 700 hPa"
-            product.writer.finish(described, _attributes(product.task, records))
+            product.writer.finish(described, _attributes(product, records), product.constant_share())
 
 
 def chunks_of(task: Task) -> Volume:
@@ -127,19 +143,37 @@ def _records(tasks: list[Task], parts: list[Part], stack: ExitStack) -> list[Rec
     ]
 
 
+def _blocks(record: Record, levels: slice | None) -> Iterator[slice]:
+    depth = levels.stop - levels.start if levels else 1
+    count = max(1, BLOCK_VALUES // (depth * math.prod(record.grid.shape)))
+    return (slice(start, start + count) for start in range(0, record.axis.keys.size, count))
+
+
+def _find_constants(records: list[Record], products: list[_Product]) -> None:
+    """A pass of its own, which ends as soon as every cell has changed."""
+    keys, levels = records[0].axis.keys, _level_span(products)
+    present = records[0].has(keys)
+    for block in _blocks(records[0], levels):
+        used = {each.constants: each.used[block] & present[block] for each in products if each.constants.is_undecided}
+        if any(steps.any() for steps in used.values()):
+            values = _read(records, keys[block], present[block], levels)[0]
+            for constants, steps in used.items():
+                if steps.any():
+                    constants.add(values[steps])
+    for product in products:
+        product.constants.finish()
+
+
 def _stream(records: list[Record], products: list[_Product]) -> None:
     record = records[0]
     axis, column = record.axis, record.first.vertical
     widest = _level_span(products)
     for each in records:
         each.check_copies(widest)
-    depth = widest.stop - widest.start if widest else 1
-    count = max(1, BLOCK_VALUES // (depth * math.prod(record.grid.shape)))
     present = record.has(axis.keys)
     soil = products[0].task.request.variable in SOIL_MOISTURE and record.splice is not None
     means = []
-    for start in range(0, axis.keys.size, count):
-        block = slice(start, start + count)
+    for block in _blocks(record, widest):
         active = [product for product in products if product.wants(block)]
         levels = _level_span(active)
         values, complete = _read(records, axis.keys[block], present[block], levels)
@@ -204,11 +238,13 @@ def _check_splice(record: Record, means: Array) -> None:
         )
 
 
-def _attributes(task: Task, records: list[Record]) -> dict[str, object]:
-    record = records[0]
+def _attributes(product: _Product, records: list[Record]) -> dict[str, object]:
+    task, record = product.task, records[0]
     paths = {part.path for part in task.parts}
     who = ("", task.model, task.member, task.request.variable, record.first.path)
     choices = [Note("chosen", choice, *who) for choice in spatial_choices(record.grid, task.request)]
+    if product.constants.cells is not None:
+        choices.append(Note("repaired", f"{product.constants.cells.sum()} cells that never change were masked", *who))
     provenance = Provenance(
         {"request": task.request._replace(grid=None)._asdict(), "dataset": task.reading.model_dump(mode="json")},
         inputs=[f"{part.path} ({part.size} bytes, mtime_ns {part.stamp.partition('/')[0]})" for part in task.parts],

@@ -1,0 +1,91 @@
+"""A cell holds a constant in place of a fill value only if it never changes in the years that are read."""
+
+import numpy as np
+import pytest
+from support import holdings, write_cmip
+
+import climrepro
+from climrepro.archive.reduce import ingest
+from climrepro.archive.reduce.cache import open_cached
+from climrepro.core.requests import Request
+
+FLOOR = 12.5
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(ingest, "BLOCK_VALUES", 2000)
+
+
+def soil(rng, steps):
+    """The first column is sea."""
+    values = (20 + 3 * rng.random((steps, 6, 12))).astype("f4")
+    values[..., 0] = 0
+    return values
+
+
+def write(folder, values, first_year=2000, member=1, **options):
+    return write_cmip(folder, "mrsos", values, first_year, member=f"r{member}i1p1f1", units="kg m-2", **options)
+
+
+def without_sea(values):
+    return np.where(np.arange(12) == 0, np.nan, values)
+
+
+@pytest.mark.parametrize("years_a_file", [1, 5])
+@pytest.mark.parametrize("floor", [0, FLOOR])
+def test_soil_that_leaves_its_floor_only_once_is_kept(tmp_path, rng, read, years_a_file, floor):
+    values = soil(rng, 60)
+    values[:-1, 2, 3] = floor
+    for year in range(0, 5, years_a_file):
+        write(tmp_path, values[12 * year : 12 * (year + years_a_file)], 2000 + year)
+    field = read(tmp_path / "*.nc", "mrsos")
+    np.testing.assert_array_equal(field.read(), without_sea(values))
+    assert "6 cells that never change" in field.attrs["said"]
+
+
+@pytest.mark.parametrize(("variable", "units", "rest"), [("mrsos", "kg m-2", FLOOR), ("tos", "degC", 0)])
+def test_days_that_stand_still_for_most_of_each_year_are_kept(tmp_path, rng, read, variable, units, rest):
+    values = 1 + soil(rng, 23 * 365)
+    values[:, :, 0] += rng.random((len(values), 6))
+    values[abs(np.arange(len(values)) % 365 - 180) > 5, 2, 3] = rest
+    path = write_cmip(tmp_path, variable, values, step="day", units=units, calendar="noleap")
+    assert not np.isnan(read(path, variable, "day").read()).any()
+
+
+def test_a_request_has_the_same_mask_alone_and_beside_a_longer_one(tmp_path, rng):
+    values = soil(rng, 60)
+    values[:24, 2, 3] = FLOOR
+    (model,) = holdings(write(tmp_path, values))
+    tasks = [model.task("", Request("mrsos", "month", (2000, last)), "r1i1p1f1", None) for last in (2001, 2004)]
+    alone, short, long = (tmp_path / name for name in ("alone", "short", "long"))
+    ingest.ingest(tasks[:1], [alone])
+    ingest.ingest(tasks, [short, long])
+    np.testing.assert_array_equal(open_cached(short).read(), open_cached(alone).read())
+    assert [np.isnan(open_cached(path).read(0, 2, 3)) for path in (short, long)] == [True, False]
+
+
+@pytest.mark.parametrize(("grid", "cell"), [(None, (2, 3)), (60, (1, 1))])
+def test_a_cell_that_never_changes_in_one_member_is_masked_in_all(tmp_path, rng, grid, cell):
+    """Else a coarse cell would be the mean of other cells in that member, and far from the others."""
+    for member in (1, 2, 3):
+        values = soil(rng, 24)
+        values[:, 2, 3] = 300 + (member != 2) * rng.random(24)
+        write(tmp_path, values, member=member)
+    opened = climrepro.open_ensemble(tmp_path / "*.nc", "mrsos", grid=grid)
+    missing = opened.isnull().to_numpy()
+    assert (missing == missing[0, 0]).all()
+    assert opened.max() < 23
+    assert opened[1, 5, *cell].isnull()
+    assert missing[0, 0].sum() <= (2 if grid else 7)
+    assert any("never change in some members" in note.detail for note in climrepro.notes_of(opened))
+
+
+def test_a_member_that_stands_still_over_a_continent_is_refused(tmp_path, rng):
+    for member in (1, 2, 3):
+        values = soil(rng, 24)
+        if member == 2:
+            values[:, :, 1:4] = values[0, :, 1:4]
+        write(tmp_path, values, member=member)
+    with pytest.raises(climrepro.DataError, match=r"in 18 cells mrsos never changes .* `exclude: \['r2i1p1f1'\]`"):
+        climrepro.open_ensemble(tmp_path / "*.nc", "mrsos")
