@@ -94,15 +94,15 @@ class _Comparison:
         if all(np.isnan(values).all() for values in observed.values) and not self._regions:
             return np.full((self._quantities, 1 + len(study.members), observed.values[0].shape[1]), np.nan)
         masks = [Masks(study.ensemble, index.name, study.members) for index in self._members.indices]
-        found, shared = [], None
+        found, shared, shares = [], None, study.settings.thresholds_from == "observations"
         for member in range(len(study.members)):
             record = Record(self._members, member, rows)
             if not member:
                 observed.drop(record.gaps_on(observed.axis))
                 gaps = observed.gaps_on(record.axis)
-                thresholds = self._in_regions(observed).thresholds()
+                thresholds = self._in_regions(observed).thresholds(elsewhere=shares)
                 found.append(self._measured(observed, thresholds))
-                shared = thresholds if study.settings.thresholds_from == "observations" else None
+                shared = thresholds if shares else None
             record.drop(gaps)
             for mask, values in zip(masks, record.values, strict=True):
                 mask.add(member, np.isnan(values))

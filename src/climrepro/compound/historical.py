@@ -80,9 +80,10 @@ def _thresholds(data: Samples) -> dict[str, xr.Variable]:
             )
             study.notes.append(Note("chosen", detail, study.ensemble, variable=index.name))
         if threshold.lost_to_ties is not None and threshold.lost_to_ties.any():
+            or_dry = " or no day is wet" * bool(study.event.drivers[number].wet_days)
             detail = (
                 f"{study.name}: {threshold.lost_to_ties.sum():,} of {data.cells:,} places have no percentile of "
-                f"{study.index_names[number]}, as too many values equal it. Means are of the other places"
+                f"{study.index_names[number]}, as too many values equal it{or_dry}. Means are of the other places"
             )
             study.notes.append(Note("chosen", detail, study.ensemble, variable=index.name))
     return found

@@ -5,7 +5,7 @@ from climrepro.core.events.definitions import Index, number_and_units
 from climrepro.core.units import calendar_unit, conversion, water_conversion
 
 # Single precision and a change of units move a recorded 30.0 °C or 1.0 mm by up to this share of its value.
-_ROUNDING = 2.5e-7
+ROUNDING = 2.5e-7
 
 
 def mm_per_day(variable: str, units: str) -> float | None:
@@ -13,6 +13,11 @@ def mm_per_day(variable: str, units: str) -> float | None:
     is_water = variable == "pr" or "mm" in units or "kg" in units
     found = conversion(units, "kg m-2 day-1") if is_water else None
     return found[0] if found else None
+
+
+def zero_of(units: str) -> float:
+    """Degrees Celsius may have been kelvin, and then carry the rounding of this larger number."""
+    return abs((conversion(units, "K") or (1, 0))[1]) if units else 0
 
 
 def is_sum(index: Index) -> bool:
@@ -31,7 +36,7 @@ def in_units_of(amount: str, units: str, index: Index, anomaly: bool = False, st
     value, given = number_and_units(amount)
     name = f"{'the sum of ' * is_sum(index)}{index.variable}"
     if given == units or (not given and units == "1"):
-        return value, _ROUNDING * abs(value)
+        return value, ROUNDING * abs(value)
     if not given:
         raise ConfigError(f"the threshold {amount} of {name} needs its units, such as {units}")
     if not units:
@@ -51,4 +56,4 @@ def in_units_of(amount: str, units: str, index: Index, anomaly: bool = False, st
     scale, offset = found[0], 0 if anomaly else found[1]
     if offset and is_sum(index):
         raise ConfigError(f"{name} is in {units}, and {amount} has another zero; use a mean, or give it in {units}")
-    return value * scale + offset, _ROUNDING * max(abs(value * scale + offset), abs(offset))
+    return value * scale + offset, ROUNDING * max(abs(value * scale + offset), abs(offset))

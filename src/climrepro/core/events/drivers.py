@@ -9,10 +9,11 @@ import numpy as np
 
 from climrepro.core.arrays import Array
 from climrepro.core.errors import DataError
+from climrepro.core.events.amounts import zero_of
 from climrepro.core.events.counting import Counts, extremes, in_spells, together
 from climrepro.core.events.definitions import Definition, Driver
 from climrepro.core.events.indices import index_of, warm_season_start
-from climrepro.core.events.tails import tail_size
+from climrepro.core.events.tails import Ties, tail_size
 from climrepro.core.events.thresholds import LOOSER, Sampler, Threshold, side_by_side, threshold_of
 from climrepro.core.fields import Field
 from climrepro.core.settings import ANNUAL, Period
@@ -75,9 +76,12 @@ class Drivers:
         return lambda axis: self.indices[driver].read_on(axis, member, rows)[None]
 
     def thresholds(
-        self, samplers: Sequence[Sequence[Sampler]], members: int, cells: int, threads: int = 1
+        self, samplers: Sequence[Sequence[Sampler]], members: int, cells: int, threads: int = 1, elsewhere: bool = False
     ) -> list[Threshold]:
-        """From each driver's samplers, which together read so many members, each in so many cells."""
+        """From each driver's samplers, which together read so many members, each in so many cells.
+
+        `elsewhere` says that another dataset will be held against them.
+        """
         axis, found = self.axis(self.reference), []
         for driver, index, own in zip(self.event.drivers, self.indices, samplers, strict=True):
             groups = min(cells, math.ceil(cells * self._held(driver, members) / TAIL_VALUES))
@@ -85,7 +89,9 @@ class Drivers:
             if groups > 1:
                 split = np.array_split(np.arange(cells), groups)
                 parts = [[partial(_of_cells, read, some) for read in own] for some in split]
-            found.append(side_by_side([threshold_of(driver, index, axis, part, members, threads) for part in parts]))
+            ties = Ties(zero_of(index.units), elsewhere)
+            pieces = [threshold_of(driver, index, axis, part, members, threads, ties) for part in parts]
+            found.append(side_by_side(pieces))
         return found
 
     def occurrences(self, values: Sequence[Array], thresholds: Sequence[Threshold], axis: Axis) -> Counts:

@@ -130,7 +130,8 @@ def _by_period(field: Field, index: Index, to_mm: float | None, warm_season: Arr
 def _statistic(values: Array, days: Array, index: Index, to_mm: float | None) -> Array:
     """Of (period, step, cell), where each step lasts `days` (period, step)."""
     if index.statistic == "mean":
-        return day_weighted_mean(values, days)
+        # In single precision, the mean of many equal days would hang on their number.
+        return values.mean(axis=1, dtype=float) if (days == 1).all() else day_weighted_mean(values, days)
     if index.statistic == "sum":
         return ((days[:, None] * to_mm) @ values)[:, 0] if to_mm else values.sum(axis=1, dtype=float)
     return values.max(axis=1) if index.statistic == "max" else values.min(axis=1)

@@ -29,6 +29,6 @@ class Record:
     def on(self, driver: int, axis: Axis) -> Array:
         return self.values[driver][None, np.searchsorted(self.axis.keys, axis.keys)]
 
-    def thresholds(self) -> list[Threshold]:
+    def thresholds(self, elsewhere: bool = False) -> list[Threshold]:
         samplers = [[partial(self.on, driver)] for driver in range(len(self.values))]
-        return self.drivers.thresholds(samplers, 1, self.values[0].shape[1])
+        return self.drivers.thresholds(samplers, 1, self.values[0].shape[1], elsewhere=elsewhere)

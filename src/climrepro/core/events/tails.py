@@ -1,14 +1,29 @@
 """Exact percentiles of each cell, pooled over members, from only the values in the tail."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from climrepro.core.arrays import Array
+from climrepro.core.events.amounts import ROUNDING
 
 _TRANSPOSE_CELLS, _WORK_VALUES = 64, 4_000_000
-# A percentile means nothing where ties at it cost this share of the extremes.
-MAX_TIE_LOSS = 0.5
+# Values within rounding of each other are ties, not neighbours by chance, if there are this many of them and they
+# outnumber the others in a range that is this much wider.
+_MIN_TIES, _WIDER = 4, 30
+
+
+class Ties(NamedTuple):
+    """What tells which values are equal up to rounding."""
+
+    # Values smaller than this are as coarsely rounded as it is.
+    zero: float = 0
+    # Whether the percentile is applied to another dataset, which may hold any number of values that equal it.
+    elsewhere: bool = False
+
+
+OWN_TIES = Ties()
 
 
 def tail_size(total: int, share: float) -> int:
@@ -22,8 +37,9 @@ class Tail:
     Blocks wait until they are as long as the tail, so that time grows only with their number, and memory with the tail.
     """
 
-    def __init__(self, blocks: Iterable[Array], total: int, share: float, high: bool) -> None:
+    def __init__(self, blocks: Iterable[Array], total: int, share: float, high: bool, ties: Ties = OWN_TIES) -> None:
         tail: Array | None = None
+        self._ties = ties
         self._count: Array = np.zeros((), int)
         size = tail_size(total, share)
         for batch in _batches(blocks, size):
@@ -44,16 +60,26 @@ class Tail:
             values = np.where(fraction > 0, near + fraction * (far.astype(float) - near), near).astype(tail.dtype)
         # Rounding must not move the threshold onto a value that lies beyond it.
         values = np.where((fraction > 0) & (far > near) & (values == near), np.nextafter(near, far), values)
-        return np.where(self._count > 0, self._sign * values, np.nan)
+        values[self._count == 0] = np.nan
+        return self._sign * self._clear_of_ties(values, near, far)
 
-    def is_tied(self, share: float, dates: int = 1) -> Array:
-        """The cells where so many values equal that percentile that too few lie beyond it.
+    def beyond(self, share: float, percentile: Array) -> tuple[Array, Array]:
+        """How many values of each cell lie beyond the percentile of this share, and how many would without ties."""
+        return (self._values < self._sign * percentile[:, None]).sum(axis=1), np.ceil(self._position(share))
 
-        If the columns are (date, cell), each cell is judged over all of its `dates`.
-        """
-        beyond = (self._values < self._sign * self.percentile(share)[:, None]).sum(axis=1)
-        found, expected = (each.reshape(dates, -1).sum(axis=0) for each in (beyond, np.ceil(self._position(share))))
-        return found < (1 - MAX_TIE_LOSS) * np.maximum(expected, 1)
+    def _clear_of_ties(self, values: Array, near: Array, far: Array) -> Array:
+        """Means and changes of unit round equal values apart. A percentile among such moves beyond them all."""
+        rounding = ROUNDING * np.maximum(np.abs(values), self._ties.zero)
+        doubtful = np.flatnonzero((np.fmin(values - near, far - values) <= 2 * rounding) & (rounding > 0))
+        for cells in np.array_split(doubtful, 1 + doubtful.size * self._values.shape[1] // _WORK_VALUES):
+            tail, reach = self._values[cells], 2 * rounding[cells, None]
+            distance = np.abs(tail - values[cells, None])
+            ties, around = distance <= reach, (distance <= _WIDER * reach).sum(axis=1)
+            enough = (ties.sum(axis=1) >= _MIN_TIES) | (self._ties.elsewhere & (values[cells] == near[cells]))
+            tied = enough & (2 * ties.sum(axis=1) > around)
+            outermost = tail[np.arange(cells.size), ties.argmax(axis=1)]
+            values[cells] = np.where(tied, outermost - rounding[cells], values[cells])
+        return values
 
     def _position(self, share: float) -> Array:
         return np.round(share * np.maximum(self._count - 1, 0), 9)

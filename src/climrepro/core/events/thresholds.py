@@ -7,15 +7,19 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from climrepro.core.arrays import Array
-from climrepro.core.events.amounts import in_units_of, mm_per_day
+from climrepro.core.events.amounts import ROUNDING, in_units_of, mm_per_day
 from climrepro.core.events.definitions import Driver
-from climrepro.core.events.tails import Tail
+from climrepro.core.events.tails import OWN_TIES, Tail, Ties
 from climrepro.core.fields import Field
 from climrepro.core.threads import ahead
 from climrepro.core.time.axis import KEYS_PER_YEAR, Axis
 
 # The percentiles of these multiples of the tail's share show how much a frequency hangs on its threshold.
 LOOSER, STRICTER = 1.5, 0.5
+# A percentile means nothing where ties at it cost this share of the extremes.
+MAX_TIE_LOSS = 0.5
+# In mm/day. Packed or drizzling data give a day without rain a tiny amount, which no gauge would record.
+_NO_RAIN = 0.05
 _DATES = KEYS_PER_YEAR["day"]
 _FEBRUARY_28 = 31 + 27
 
@@ -32,7 +36,7 @@ class Threshold(NamedTuple):
     nearby: tuple[Array, ...] = ()
     # Where the percentile of daily rain is that of a dry day, so that all such days count.
     takes_ties: Array | None = None
-    # Where other ties leave a cell without its percentile.
+    # Where other ties, or a lack of wet days, leave a cell without its percentile.
     lost_to_ties: Array | None = None
 
     def exceeded(self, samples: Array, values: Array | None = None) -> Array:
@@ -65,14 +69,16 @@ def side_by_side(parts: Sequence[Threshold]) -> Threshold:
 
 
 def threshold_of(
-    driver: Driver, index: Field, axis: Axis, samplers: Sequence[Sampler], members: int, threads: int = 1
+    driver: Driver, index: Field, axis: Axis, samplers: Sequence[Sampler], members: int, threads: int, ties: Ties
 ) -> Threshold:
     """Percentiles are those of the steps of `axis`, pooled over all `members` that the samplers read of `index`."""
     if driver.fixed:
         value, rounding = in_units_of(driver.fixed, index.units, driver, bool(index.anomaly), index.attrs["made_of"])
         cells = samplers[0](Axis(axis.step, axis.keys[:1], axis.calendar))[0, 0]
         return Threshold(np.full_like(cells, value + rounding if driver.high else value - rounding), driver.high)
-    is_rain = driver.period == "day" and (index.name == "pr" or bool(mm_per_day(index.name, index.units)))
+    to_mm = mm_per_day(index.name, index.units)
+    is_rain = driver.period == "day" and (index.name == "pr" or bool(to_mm))
+    no_rain = _NO_RAIN / (to_mm or 1) if is_rain and not driver.high else None
     windows = _Windows(axis, driver.calendar_window) if driver.calendar_window else None
     reads = ahead((partial(read, windows.axis if windows else axis) for read in samplers), threads)
     blocks: Iterable[Array] = map(windows.gathered if windows else _pooled, reads)
@@ -80,7 +86,10 @@ def threshold_of(
     if driver.wet_days:
         value, rounding = in_units_of(driver.wet_days, index.units, driver)
         blocks = wet_days = _WetDays(blocks, value - rounding)
-    found = pooled_threshold(blocks, total, driver.share, driver.high, is_rain, dates)
+    found = pooled_threshold(blocks, total, driver.share, driver.high, no_rain, dates, ties)
+    if driver.wet_days:
+        seen, lacking = (columns.reshape(dates, -1) for columns in (wet_days.seen, np.isnan(found.values)))
+        found = found._replace(lost_to_ties=np.logical_and(seen.any(axis=0), lacking.all(axis=0)))
     if not windows:
         return found
     limits = [found.values, *found.nearby]
@@ -95,22 +104,39 @@ def threshold_of(
 
 
 def pooled_threshold(
-    blocks: Iterable[Array], total: int, share: float, high: bool, rain: bool = False, dates: int = 1
+    blocks: Iterable[Array],
+    total: int,
+    share: float,
+    high: bool,
+    no_rain: float | None = None,
+    dates: int = 1,
+    ties: Ties = OWN_TIES,
 ) -> Threshold:
     """The percentile of each column over blocks (sample, column) of at most `total` samples in all.
 
     The columns are (date, cell). A cell that ties spoil has no percentile on any date, since a frequency of only its
-    other dates would be too high. The dry days of daily `rain` spoil nothing: they all count.
+    other dates would be too high. Dry days, with at most `no_rain`, spoil nothing: they all count.
     """
-    tail = Tail(blocks, total, LOOSER * share, high)
-    values, *nearby = (tail.percentile(factor * share) for factor in (1, LOOSER, STRICTER))
-    if high or not rain:
-        lost = tail.is_tied(share, dates) & ~np.isnan(values).reshape(dates, -1).all(axis=0)
-        return Threshold(np.where(np.tile(lost, dates), np.nan, values), high, tuple(nearby), lost_to_ties=lost)
-    tied = (tail.is_tied(share) | (values == 0)) & ~np.isnan(values)
-    just_above = np.nextafter(values, np.array(np.inf, values.dtype))
-    values, *nearby = (np.where(tied, just_above, each) for each in (values, *nearby))
-    return Threshold(values, high, tuple(nearby), tied)
+    tail = Tail(blocks, total, LOOSER * share, high, ties)
+    limits = [tail.percentile(factor * share) for factor in (1, LOOSER, STRICTER)]
+    found, expected = tail.beyond(share, limits[0])
+    dry = None
+    if no_rain is not None:
+        dry = (limits[0] == 0) | (_too_few(found, expected) & (np.abs(limits[0]) <= no_rain))
+        just_above = np.nextafter(limits[0] + 10 * ROUNDING * np.abs(limits[0]), np.array(np.inf, limits[0].dtype))
+        limits = [np.where(dry, just_above, values) for values in limits]
+        found = np.where(dry, np.maximum(expected, 1), found)
+    values, *nearby = limits
+    lost = _too_few(*(count.reshape(dates, -1).sum(axis=0) for count in (found, expected)))
+    lost &= ~np.isnan(values).reshape(dates, -1).all(axis=0)
+    spoilt = np.tile(lost, dates)
+    return Threshold(
+        np.where(spoilt, np.nan, values), high, tuple(nearby), None if dry is None else dry & ~spoilt, lost
+    )
+
+
+def _too_few(found: Array, expected: Array) -> Array:
+    return found < (1 - MAX_TIE_LOSS) * np.maximum(expected, 1)
 
 
 class _WetDays:
