@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import xarray as xr
 from support import holdings, write_cmip
 
 import climrepro
@@ -78,7 +79,7 @@ def test_a_cell_that_never_changes_in_one_member_is_masked_in_all(tmp_path, rng,
     assert opened.max() < 23
     assert opened[1, 5, *cell].isnull()
     assert missing[0, 0].sum() <= (2 if grid else 7)
-    assert any("never change in some members" in note.detail for note in climrepro.notes_of(opened))
+    assert any("in only some members" in note.detail for note in climrepro.notes_of(opened))
 
 
 def test_a_member_that_stands_still_over_a_continent_is_refused(tmp_path, rng):
@@ -87,5 +88,63 @@ def test_a_member_that_stands_still_over_a_continent_is_refused(tmp_path, rng):
         if member == 2:
             values[:, :, 1:4] = values[0, :, 1:4]
         write(tmp_path, values, member=member)
-    with pytest.raises(climrepro.DataError, match=r"in 18 cells mrsos never changes .* `exclude: \['r2i1p1f1'\]`"):
+    with pytest.raises(
+        climrepro.DataError, match=r"in other cells in r2i1p1f1 .* 18 in all.* `exclude: \['r2i1p1f1'\]`"
+    ):
         climrepro.open_ensemble(tmp_path / "*.nc", "mrsos")
+
+
+def test_global_means_of_different_areas_are_refused(tmp_path, rng):
+    for member in (1, 2):
+        values = soil(rng, 24)
+        values[:, 2, 3] = 300 + (member != 2) * rng.random(24)
+        write(tmp_path, values, member=member)
+    with pytest.raises(climrepro.DataError, match=r"in r2i1p1f1 .* global means cover different areas"):
+        climrepro.open_ensemble(tmp_path / "*.nc", "mrsos", grid="mean")
+
+
+@pytest.mark.parametrize("grid", [None, 60, "mean"])
+def test_members_may_mark_the_sea_in_different_ways(tmp_path, rng, grid):
+    values = soil(rng, 24)
+    write(tmp_path, values)
+    write(tmp_path, without_sea(values), member=2)
+    opened = climrepro.open_ensemble(tmp_path / "*.nc", "mrsos", grid=grid)
+    np.testing.assert_array_equal(opened[0], opened[1])
+    assert opened.count() == 2 * 24 * {None: 66, 60: 18, "mean": 1}[grid]
+
+
+@pytest.mark.parametrize("gap", [slice(0, 1), slice(7, 8), slice(0, 24), slice(24, 48)])
+def test_land_is_found_where_it_is_missing_in_some_steps(tmp_path, rng, read, gap):
+    values = soil(rng, 48)
+    values[gap, :, 0] = np.nan
+    for first in (0, 24):
+        write_cmip(tmp_path, "tos", values[first : first + 24], 2000 + first // 12, units="degC")
+    np.testing.assert_allclose(read(tmp_path / "*.nc", "tos").read(), without_sea(values) + 273.15, rtol=1e-6)
+
+
+def test_a_zero_that_was_observed_once_is_kept(tmp_path, rng, read):
+    values = soil(rng, 48)
+    values[1:, 2, 3], values[0, 2, 3] = np.nan, 0
+    field = read(write_cmip(tmp_path, "tos", values, units="degC"), "tos", observed=True)
+    assert field.read(0, 2, 3) == pytest.approx(273.15)
+
+
+@pytest.mark.parametrize(
+    ("variable", "units", "fill", "offset"), [("tos", "degC", 0, 273.15), ("mrsos", "kg m-2", 90, 0)]
+)
+def test_a_constant_is_found_in_files_that_are_packed_one_by_one(tmp_path, rng, read, variable, units, fill, offset):
+    values = soil(rng, 48)
+    values[..., 0] = fill
+    for year in range(4):
+        path = write_cmip(tmp_path, variable, values[12 * year : 12 * year + 12], 2000 + year, units=units)
+        packing = {"dtype": "i2", "scale_factor": 0.0041, "add_offset": 20.3 + year, "_FillValue": -32767}
+        xr.load_dataset(path, decode_times=False).drop_encoding().to_netcdf(path, encoding={variable: packing})
+    np.testing.assert_allclose(read(tmp_path / "*.nc", variable).read(), without_sea(values) + offset, atol=0.003)
+
+
+def test_soil_a_hair_below_zero_is_dry_and_not_missing(tmp_path, rng, read):
+    values = soil(rng, 24)
+    values[5, 2, 3] = -1e-6
+    field = read(write(tmp_path, values), "mrsos")
+    assert field.read(5, 2, 3) == 0
+    assert "negative soil moisture was masked" not in field.attrs["said"]

@@ -10,7 +10,7 @@ import xarray as xr
 from xarray.core import indexing
 
 from climrepro.archive.reduce.cache import CacheFile
-from climrepro.archive.reduce.constants import unlike_cells
+from climrepro.archive.reduce.unlike_masks import unlike_cells
 from climrepro.core.arrays import Array
 from climrepro.core.coordinates import array_coordinates, dates_of
 from climrepro.core.errors import DataError
@@ -39,7 +39,7 @@ def stack_members(
         detail = f"months have their length in the calendar {axis.calendar}, also in members with {min(calendars)}"
         origin.notes.append(Note("chosen", detail, name, variable=first.name))
     if (unlike := unlike_cells(name, files)) is not None:
-        detail = f"{unlike.sum()} cells that never change in some members were masked in all"
+        detail = f"{unlike.sum()} cells that are constant or missing in only some members were masked in all"
         origin.notes.append(Note("repaired", detail, dataset or name, variable=first.name))
     attributes = variable_attributes(first.name, first.units, first.anomaly) | origin.origin()
     attributes |= {"ensemble": name, "model": first.attrs["model"], "anomaly": int(first.anomaly)}

@@ -29,8 +29,8 @@ QUANTITIES = {
     "pr": Quantity("kg m-2 s-1", 0, 0.05, (0.05 * MM_PER_DAY, 60 * MM_PER_DAY), noise=0.1 * MM_PER_DAY),
     "psl": Quantity("Pa", 80_000, 115_000),
     "sfcWind": Quantity("m s-1", 0, 150),
-    "mrso": Quantity("kg m-2", 0, 1e5, global_mean=(10, 5e4)),
-    "mrsos": Quantity("kg m-2", 0, 500),
+    "mrso": Quantity("kg m-2", 0, 1e5, noise=1e-3, global_mean=(10, 5e4)),
+    "mrsos": Quantity("kg m-2", 0, 500, noise=1e-3),
     **dict.fromkeys(("sftlf", "siconc", "clt", "cl"), _PERCENT),
     # Relative humidity over ice passes 100% by far in cold air.
     "hur": Quantity("%", -50, 5000),

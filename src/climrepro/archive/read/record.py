@@ -15,11 +15,12 @@ from climrepro.archive.find.tasks import Task
 from climrepro.archive.products import Vocabulary
 from climrepro.archive.read.anomalies import ANOMALY_SIZE, KELVIN_SIZE, judge
 from climrepro.archive.read.claims import claim_of, spelling_of
+from climrepro.archive.read.constants import CONSTANT_FILLS
 from climrepro.archive.read.header import blaming
 from climrepro.archive.read.netcdf import open_netcdf
 from climrepro.archive.read.source import Source, Vertical, Volume
 from climrepro.archive.read.tables import open_table
-from climrepro.archive.read.values import CONSTANT_FILLS, Cleaner, is_sentinel
+from climrepro.archive.read.values import Cleaner, is_sentinel
 from climrepro.archive.stores.objects import listing_of
 from climrepro.archive.suffixes import is_fetched
 from climrepro.core.arrays import Array
@@ -126,6 +127,15 @@ class Record:
     def read(self, keys: Array, levels: slice | None) -> tuple[Array, bool]:
         """The values at these steps, and whether none is missing."""
         return self._gather(np.searchsorted(self._keys, keys), levels)
+
+    def cleaners(self, keys: Array, levels: slice | None) -> list[Cleaner]:
+        """Those of the files that hold these steps."""
+        spots = np.searchsorted(self._keys, keys)
+        owners, firsts = np.unique(self._owner[spots], return_index=True)
+        for owner, first in zip(owners, firsts, strict=True):
+            if owner not in self._cleaners:
+                self._gather(spots[first : first + 1], levels)
+        return [self._cleaners[owner] for owner in owners]
 
     def has(self, keys: Array) -> Array:
         return np.isin(keys, self._keys)

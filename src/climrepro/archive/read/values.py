@@ -6,6 +6,7 @@ import numpy as np
 
 from climrepro.archive.read.anomalies import KELVIN_SIZE
 from climrepro.archive.read.claims import Claim
+from climrepro.archive.read.constants import CONSTANT_FILLS, Constants, Packing
 from climrepro.archive.read.encoding import HUGE, Encoding
 from climrepro.archive.read.source import Source
 from climrepro.core.arrays import Array, weighted_mean
@@ -31,8 +32,6 @@ SENTINELS = (
     -32767.0,
     -32768.0,
 )
-# The variables in which a constant may stand for land, sea or ice.
-CONSTANT_FILLS = ("tos", *SOIL_MOISTURE)
 _UDUNITS_MONTH = 365.242198781 / 12
 _ANY = Quantity("", -1e19, 1e19)
 
@@ -51,11 +50,12 @@ class Cleaner:
         values[(np.abs(values) > HUGE) | is_sentinel(values)] = np.nan
         if not (seen := not np.isnan(values).all()):
             values = np.full_like(values, (self._quantity.low + self._quantity.high) / 2)
-        first, constant = values[0].copy(), np.zeros(values.shape[1:], bool)
+        is_packed = sample.dtype.kind in "iu" and source.encoding.scale != 1
+        packing = Packing(abs(source.encoding.scale), source.encoding.offset) if is_packed else Packing()
+        constants, constant = Constants(claim.variable, [packing]), np.array(False)
         if source.grid.kind != "series" and claim.variable in CONSTANT_FILLS:
-            constant = constant_fill(claim.variable, values, len(values))
-            constant &= not constant.all()
-            values[:, constant] = np.nan
+            constants.add(values)
+            values[:, constant := constants.cells()] = np.nan
         self.anomaly = anomaly
         if anomaly and self._quantity.units == "K" and seen and np.nanmedian(np.abs(values)) > KELVIN_SIZE:
             raise DataError(
@@ -70,11 +70,13 @@ class Cleaner:
             self._quantity = ANOMALY if self._quantity.units == "K" else _ANY
         self._check_scale(values * self._scale + self._offset)
         # A sample is enough only for an impossible constant. Ingest judges the others by the whole record.
-        first = first * self._scale + self._offset
-        constant &= (first < self._quantity.low) | (first > self._quantity.high)
-        self._constant = constant if constant.any() else None
+        held = constants.lowest * self._scale + self._offset
+        impossible = constant & ((held < self._quantity.low - self._quantity.noise) | (held > self._quantity.high))
+        self.may_hold_constants = bool((constant & ~impossible).any())
+        self.packing = packing._replace(step=packing.step * abs(self._scale))
+        self._constant = impossible if impossible.any() else None
         if self._constant is not None:
-            self.repairs[f"{constant.sum()} cells that hold an impossible constant were masked"] = None
+            self.repairs[f"{impossible.sum()} cells that hold an impossible constant were masked"] = None
         period = calendar_unit(self._stated or "") if claim.variable in QUANTITIES else ""
         self._period = period == source.axis.step or (period, source.axis.step) == ("month", "year")
 
@@ -174,7 +176,7 @@ class Cleaner:
         for found, repair in (
             (fill, "undeclared fill values were masked"),
             (noise, "tiny negative values were set to zero"),
-            (negative_soil & ~fill, "negative soil moisture was masked"),
+            (negative_soil & ~fill & ~noise, "negative soil moisture was masked"),
         ):
             if found.any():
                 self.repairs[repair] = None
@@ -233,14 +235,6 @@ class Cleaner:
                     f"{limits[1]:.2g}: its scale or sign is wrong. State the true units as "
                     f"`units: {{{variable}: ...}}` for the dataset, or exclude it."
                 )
-
-
-def constant_fill(variable: str, values: Array, steps: int) -> Array:
-    """The cells whose values, which are some of `steps` in all, may be a constant in place of a fill value."""
-    constant = (values == values[0]).all(axis=0)
-    if variable == "tos":
-        return constant & (np.isclose(values[0], 0, atol=1e-4) | np.isclose(values[0], 273.15, rtol=0, atol=1e-4))
-    return constant if steps >= 12 else constant & (values[0] == 0)
 
 
 def is_sentinel(values: Array) -> Array:

@@ -31,7 +31,7 @@ from climrepro.core.time.axis import TIME_UNITS, Axis, full_axis
 _WRITE_BYTES, _COMPRESSION_BYTES = 2_000_000, 32_000_000
 _CHUNK_BYTES = 400_000
 _CHECKSUM_BYTES = 4
-_CONSTANT_SHARE = "constant_share"
+_MASKED_SHARE = "masked_share"
 
 
 def write_coordinates(file: netCDF4.Dataset, axis: Axis, grid: Grid, levels: Array | None) -> tuple[str, ...]:
@@ -88,17 +88,19 @@ class CacheWriter:
             if self._held == len(self._buffer):
                 self._flush()
 
-    def finish(self, described: dict[str, str], attributes: dict[str, Any], constant_share: Array | None) -> None:
+    def finish(self, described: dict[str, str], attributes: dict[str, Any], masked_share: Array | None) -> None:
         self._flush()
         assert self._written == self._steps, "a cache file must be whole"
         with writing_netcdf(self._path):
             if self._chunks:
                 self._file = netCDF4.Dataset(self._path, "a")
             self._file[self._name].setncatts(described)
-            if constant_share is not None:
-                share = self._file.createVariable(_CONSTANT_SHARE, "f4", self._dims[self._timed :], fill_value=np.nan)
-                share[:] = constant_share
-                share.setncatts({"long_name": "share of the cell that was masked for never changing", "units": "1"})
+            if masked_share is not None:
+                share = self._file.createVariable(_MASKED_SHARE, "f4", self._dims[self._timed :], fill_value=np.nan)
+                share[...] = masked_share
+                share.setncatts(
+                    {"long_name": "share of the cell that is constant, or missing at the first step", "units": "1"}
+                )
             self._file.setncatts(attributes)
             self._file.close()
             checksum = _checksum(self._path, self._path.stat().st_size)
@@ -160,7 +162,7 @@ class CacheFile:
     attrs: dict[str, Any]
     shape: tuple[int, ...]
     compressed: bool
-    constant_share: Array | None
+    masked_share: Array | None
 
     @property
     def anomaly(self) -> bool:
@@ -240,7 +242,7 @@ def open_cached(path: Path) -> CacheFile:
             axis = Axis(step, keys[(keys >= first) & (keys <= last)], calendar)
         levels = file["plev"][:] if "plev" in file.variables else None
         grid, stored = Grid.from_variables(file.variables), file[name]
-        share = file[_CONSTANT_SHARE][:] if _CONSTANT_SHARE in file.variables else None
+        share = file[_MASKED_SHARE][...] if _MASKED_SHARE in file.variables else None
         return CacheFile(
             path, name, stored.units, axis, grid, levels, attributes, stored.shape, stored.filters()["zlib"], share
         )

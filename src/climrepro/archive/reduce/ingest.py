@@ -13,12 +13,11 @@ from climrepro.archive.find.catalogue import Part
 from climrepro.archive.find.listing import is_unchanged
 from climrepro.archive.find.tasks import Task
 from climrepro.archive.products import Vocabulary
+from climrepro.archive.read.constants import CONSTANT_FILLS, Constants
 from climrepro.archive.read.header import blaming
 from climrepro.archive.read.record import Record, open_part
 from climrepro.archive.read.source import Volume
-from climrepro.archive.read.values import CONSTANT_FILLS
 from climrepro.archive.reduce.cache import CacheWriter
-from climrepro.archive.reduce.constants import Constants
 from climrepro.archive.reduce.levels import needed_levels, pressures
 from climrepro.core.arrays import Array
 from climrepro.core.errors import DataError, MachineError
@@ -63,7 +62,9 @@ class _Product:
             self.level_range[1] - self.level_range[0] if self.level_range else 1
         )
         self.writer = CacheWriter(path, request.variable, self._time.axis, grid, levels, room if compress else math.inf)
-        self.constants, self._is_field = Constants(request.variable, self.used.sum()), bool(grid.shape)
+        self.may_have_constants = request.variable in CONSTANT_FILLS and bool(record.grid.shape) and not request.levels
+        self.constant: Array = np.array(False)
+        self.masked_share: Array | None = None
 
     def wants(self, block: slice) -> bool:
         return bool(self.used[block].any())
@@ -72,8 +73,8 @@ class _Product:
         if not (used := self.used[block]).all():
             values = values[used]
             pressure = pressure[used] if pressure is not None and pressure.ndim > 1 else pressure
-        if self.constants.cells is not None:
-            values, complete = np.where(self.constants.cells, np.nan, values), False
+        if self.constant.any():
+            values, complete = np.where(self.constant, np.nan, values), False
         wanted = self.task.request.levels
         if pressure is not None and wanted != "all":
             complete = complete and pressure.ndim == 1
@@ -83,16 +84,10 @@ class _Product:
                 values, complete = low_cloud(values, pressure), False
             else:
                 values = at_levels(values, pressure, wanted)
+        if self.may_have_constants and not self._taken:
+            self.masked_share = self._space(np.isnan(values[:1]).astype(float), True)[0]
         self.writer.append(self._time.add(self._taken, self._space(values, complete)))
         self._taken += len(values)
-
-    def constant_share(self) -> Array | None:
-        """How much of each cell of the result was masked for never changing."""
-        cells, first = self.constants.cells, self.constants.first
-        if cells is None or first is None or not self._is_field or self.task.request.levels:
-            return None
-        masked = np.where(np.isnan(first), np.nan, cells)
-        return self._space(masked if self.level_range else masked[None], False)[0]
 
 
 def ingest(tasks: list[Task], paths: list[Path], compress: bool = True) -> None:
@@ -113,8 +108,7 @@ def ingest(tasks: list[Task], paths: list[Path], compress: bool = True) -> None:
                 stack.callback(products[-1].writer.close)
         for each, task in itertools.product(records, tasks):
             each.expect(task.request)
-        if tasks[0].request.variable in CONSTANT_FILLS and record.grid.kind != "series":
-            _find_constants(records, products)
+        _find_constants(records, [product for product in products if product.may_have_constants])
         _stream(records, products)
         if changed := [part.path for part in parts if not is_unchanged(*part[:3])]:
             raise MachineError(changed[0], "used", "it has changed since the run began")
@@ -123,7 +117,7 @@ def ingest(tasks: list[Task], paths: list[Path], compress: bool = True) -> None:
             described = variable_attributes(request.variable, record.units, record.anomaly)
             if request.levels == "low cloud":
                 described["long_name"] = "cloud cover below 700 hPa"
-            product.writer.finish(described, _attributes(product, records), product.constant_share())
+            product.writer.finish(described, _attributes(product, records), product.masked_share)
 
 
 def chunks_of(task: Task) -> Volume:
@@ -150,18 +144,20 @@ def _blocks(record: Record, levels: slice | None) -> Iterator[slice]:
 
 
 def _find_constants(records: list[Record], products: list[_Product]) -> None:
-    """A pass of its own, which ends as soon as every cell has changed."""
+    """Soil can rest at its floor for years. So where the start of a file has constants, all steps are looked at."""
     keys, levels = records[0].axis.keys, _level_span(products)
-    present = records[0].has(keys)
-    for block in _blocks(records[0], levels):
-        used = {each.constants: each.used[block] & present[block] for each in products if each.constants.is_undecided}
-        if any(steps.any() for steps in used.values()):
-            values = _read(records, keys[block], present[block], levels)[0]
-            for constants, steps in used.items():
-                if steps.any():
-                    constants.add(values[steps])
+    present, followed = records[0].has(keys), {}
     for product in products:
-        product.constants.finish()
+        cleaners = [cleaner for each in records for cleaner in each.cleaners(keys[product.used & present], levels)]
+        if any(cleaner.may_hold_constants for cleaner in cleaners):
+            followed[product] = Constants(product.task.request.variable, [cleaner.packing for cleaner in cleaners])
+    for block in _blocks(records[0], levels):
+        if active := [product for product in followed if product.wants(block)]:
+            values = _read(records, keys[block], present[block], levels)[0]
+            for product in active:
+                followed[product].add(values[product.used[block]])
+    for product, constants in followed.items():
+        product.constant = constants.cells()
 
 
 def _stream(records: list[Record], products: list[_Product]) -> None:
@@ -243,8 +239,8 @@ def _attributes(product: _Product, records: list[Record]) -> dict[str, object]:
     paths = {part.path for part in task.parts}
     who = ("", task.model, task.member, task.request.variable, record.first.path)
     choices = [Note("chosen", choice, *who) for choice in spatial_choices(record.grid, task.request)]
-    if product.constants.cells is not None:
-        choices.append(Note("repaired", f"{product.constants.cells.sum()} cells that never change were masked", *who))
+    if constant := int(product.constant.sum()):
+        choices.append(Note("repaired", f"{constant} cells that never change were masked", *who))
     provenance = Provenance(
         {"request": task.request._replace(grid=None)._asdict(), "dataset": task.reading.model_dump(mode="json")},
         inputs=[f"{part.path} ({part.size} bytes, mtime_ns {part.stamp.partition('/')[0]})" for part in task.parts],
@@ -258,6 +254,7 @@ def _attributes(product: _Product, records: list[Record]) -> dict[str, object]:
         "anomaly": int(record.anomaly),
         "season": " ".join(map(str, record.first.season)),
         "averaged_from_curvilinear": int(averages_curvilinear(record.grid, task.request)),
+        "constant_cells": constant,
         "source_attributes": json.dumps(record.first.attributes),
         "tracking_ids": json.dumps(_tracking_ids(task, records)),
     }
