@@ -148,3 +148,15 @@ def test_soil_a_hair_below_zero_is_dry_and_not_missing(tmp_path, rng, read):
     field = read(write(tmp_path, values), "mrsos")
     assert field.read(5, 2, 3) == 0
     assert "negative soil moisture was masked" not in field.attrs["said"]
+
+
+@pytest.mark.parametrize("jump", [0, 5])
+def test_the_step_at_the_splice_is_that_of_the_soil_alone(tmp_path, rng, read, jump):
+    values = soil(rng, 480)
+    write(tmp_path, values[:240], 1995)
+    write(tmp_path, without_sea(values[240:]) + jump, 2015, experiment="ssp585")
+    if jump:
+        with pytest.raises(climrepro.DataError, match=r"jumps by (4\.9|5)"):
+            read(tmp_path / "*.nc", "mrsos")
+    else:
+        np.testing.assert_array_equal(read(tmp_path / "*.nc", "mrsos").read(), without_sea(values))

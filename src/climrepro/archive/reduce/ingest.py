@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -168,7 +169,7 @@ def _stream(records: list[Record], products: list[_Product]) -> None:
         each.check_copies(widest)
     present = record.has(axis.keys)
     soil = products[0].task.request.variable in SOIL_MOISTURE and record.splice is not None
-    means = []
+    means, constant = [], reduce(np.logical_or, (product.constant for product in products))
     for block in _blocks(record, widest):
         active = [product for product in products if product.wants(block)]
         levels = _level_span(active)
@@ -177,7 +178,7 @@ def _stream(records: list[Record], products: list[_Product]) -> None:
         if column and levels:
             pressure = pressures(column, levels, record.surface(axis.keys[block]) if column.surface else None)
         if soil:
-            means.append(np.nanmean(values.reshape(len(values), -1), axis=1))
+            means.append(np.nanmean(np.where(constant, np.nan, values).reshape(len(values), -1), axis=1))
         with blaming(record.first.path):
             for product in active:
                 product.add(block, values, pressure, complete)

@@ -16,8 +16,8 @@ def unlike_cells(name: str, files: Sequence[CacheFile]) -> Array | None:
     """The cells of which the members lack different parts, if any member has constant cells."""
     if not any(file.attrs["constant_cells"] for file in files):
         return None
-    shares = np.array([file.masked_share for file in files if file.masked_share is not None])
-    spread = np.nan_to_num(np.ptp(shares, axis=0)) if shares.size else np.array(0)
+    shares = np.array([file.masked_share for file in files], float)
+    spread = np.nan_to_num(np.ptp(shares, axis=0))
     if not (unlike := spread > 1e-6).any():
         return None
     member = files[np.nansum(shares.reshape(len(files), -1), axis=1).argmax()].attrs["member"]
